@@ -1,0 +1,38 @@
+//! The checks that both kinds of driver need.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use crate::DriverError;
+
+pub(crate) type Result<T, E = DriverError> = std::result::Result<T, E>;
+
+/// Remembers that a device's work timed out. Neither API can stop it, so whatever waited behind it would hang.
+#[derive(Default)]
+pub(crate) struct Watchdog(Cell<Option<Duration>>);
+
+impl Watchdog {
+    pub(crate) fn give_up(&self, timeout: Duration) -> DriverError {
+        self.0.set(Some(timeout));
+        DriverError::Timeout(timeout)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.0.get().map_or(Ok(()), |timeout| Err(DriverError::Timeout(timeout)))
+    }
+}
+
+/// Gives [`DriverError::BadArgument`] unless `condition` holds.
+pub(crate) fn require(condition: bool, message: impl FnOnce() -> String) -> Result<()> {
+    if condition { Ok(()) } else { Err(DriverError::BadArgument(message())) }
+}
+
+pub(crate) fn require_in_buffer(offset: usize, bytes: &[u8], size: usize) -> Result<()> {
+    require(offset.checked_add(bytes.len()).is_some_and(|end| end <= size), || {
+        format!("{} bytes at offset {offset} do not fit a buffer of {size}", bytes.len())
+    })
+}
+
+pub(crate) fn require_same_device<T>(ours: &T, theirs: &T) -> Result<()> {
+    require(std::ptr::eq(ours, theirs), || "a buffer belongs to another device".to_owned())
+}
