@@ -80,9 +80,14 @@ fn an_endless_kernel_times_out_and_the_process_still_ends() {
     with_driver("PoCL", || {
         let device = Device::open().unwrap();
         let program = build(&device, KERNELS, &[]).unwrap();
-        let flag = device.buffer(&0_f32.to_ne_bytes()).unwrap();
+        let flag = device.buffer(&1_f32.to_ne_bytes()).unwrap();
+        let spin =
+            |timeout| program.run("spin", &[Argument::Buffer(&flag)], Range { global: &[1], local: None }, timeout);
+        // The driver compiles during the first run, and that is not what should time out.
+        spin(TIMEOUT).unwrap();
+        flag.write(0, &0_f32.to_ne_bytes()).unwrap();
         let timeout = Duration::from_millis(100);
-        let result = program.run("spin", &[Argument::Buffer(&flag)], Range { global: &[1], local: None }, timeout);
+        let result = spin(timeout);
         assert_eq!(result, Err(DriverError::Timeout(timeout)));
         assert_eq!(flag.read(), Err(DriverError::Timeout(timeout)));
     });

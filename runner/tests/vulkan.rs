@@ -160,7 +160,10 @@ fn endless_work_times_out_and_the_process_still_ends() {
         let device = adapter.open(&[], &[ADDRESSES]).unwrap();
         let buffer = device.buffer(&[0; 4]).unwrap();
         let (address, timeout) = (buffer.address().unwrap().to_ne_bytes(), Duration::from_millis(100));
-        let result = counter(&device).unwrap().dispatch(&[], &address, [65_535, 30_000, 1], timeout);
+        let pipeline = counter(&device).unwrap();
+        // The driver compiles during the first dispatch, and that is not what should time out.
+        pipeline.dispatch(&[], &address, [1, 1, 1], TIMEOUT).unwrap();
+        let result = pipeline.dispatch(&[], &address, [65_535, 30_000, 1], timeout);
         assert_eq!(result, Err(DriverError::Timeout(timeout)));
         assert_eq!(buffer.read(), Err(DriverError::Timeout(timeout)));
     });

@@ -43,6 +43,8 @@ impl Device {
 impl ComputePipeline {
     /// Runs `groups` workgroups and waits for them. Gives the time by the device's own clock, if it has one.
     ///
+    /// A driver may compile during the first dispatch, so time a later one.
+    ///
     /// # Errors
     /// When the buffers or push constants differ from the pipeline's interface, a limit is exceeded, the driver fails,
     /// or the work outlasts `timeout`.
