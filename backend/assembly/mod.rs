@@ -1,0 +1,1 @@
+//! The text of `spirv-as` and `spirv-dis`.

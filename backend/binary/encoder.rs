@@ -1,0 +1,227 @@
+//! Writes raw SPIR-V, and takes care of section order, ids, interning and imports.
+
+use alloc::vec::Vec;
+
+use hashbrown::HashTable;
+
+use super::{Header, Id, Sections, Words};
+use crate::hash::hash;
+use crate::spirv::{Op, Section, Set, StorageClass, Version};
+use crate::{Error, Result};
+
+/// Writes a module one instruction at a time, with a typed method for each instruction of the grammar.
+///
+/// - Call the methods in any order: each instruction goes to its own section.
+/// - A method that defines an id returns it. To use an id before its definition, see [`defining`](Self::defining).
+/// - Equal types and constants get one id. Structs and specialization constants are always new.
+/// - An extended set, such as [`glsl`](Self::glsl), is imported when first used.
+/// - A method takes the required operands. Its twin, ending in `_with`, also takes the rest as [`Words`].
+/// - Nothing else is checked or inferred. An instruction that cannot be encoded makes [`finish`](Self::finish) fail.
+///
+/// ```
+/// # #[cfg(feature = "encoder")] {
+/// use spirvgen::binary::Encoder;
+/// use spirvgen::spirv::*;
+///
+/// let mut e = Encoder::new(Version::V1_3);
+/// e.capability(Capability::Shader);
+/// e.memory_model(AddressingModel::Logical, MemoryModel::GLSL450);
+/// let void = e.type_void();
+/// let signature = e.type_function(void, &[]);
+/// let main = e.function(void, FunctionControl::None, signature);
+/// e.label();
+/// e.return_();
+/// e.function_end();
+/// e.entry_point(ExecutionModel::GLCompute, main, "main", &[]);
+/// e.execution_mode_with(main, ExecutionMode::LocalSize, [64, 1, 1]);
+/// assert_eq!(e.type_void(), void);
+/// let words: Vec<u32> = e.finish().unwrap();
+/// # }
+/// ```
+#[derive(Debug)]
+pub struct Encoder {
+    version: Version,
+    sections: Sections,
+    bound: u32,
+    /// The id that the next definition takes in place of a new one.
+    chosen: Option<Id>,
+    /// Each interned instruction: its hash, and where it starts in the global section.
+    interned: HashTable<(u64, usize)>,
+    imports: Vec<(Set, Id)>,
+    /// Where the open function starts in the code section, and whether it has a block yet.
+    function: Option<(usize, bool)>,
+    /// Functions without a body, which must come before all that have one.
+    declarations: Vec<u32>,
+    error: Option<Error>,
+}
+
+impl Encoder {
+    /// An empty module of this version.
+    pub fn new(version: Version) -> Self {
+        let mut sections = Sections::default();
+        // Enough for a small kernel, which would otherwise spend most of its time growing these.
+        for (section, words) in [(Section::Annotation, 128), (Section::Global, 256), (Section::Code, 1024)] {
+            sections[section].reserve(words);
+        }
+        let (interned, imports, declarations) = (HashTable::with_capacity(48), Vec::new(), Vec::new());
+        Self { version, sections, bound: 1, chosen: None, interned, imports, function: None, declarations, error: None }
+    }
+
+    /// A new id, which nothing defines yet.
+    #[inline]
+    pub fn id(&mut self) -> Id {
+        self.bound += 1;
+        Id(self.bound - 1)
+    }
+
+    /// Makes the next definition define `id`, which came from [`id`](Self::id): `e.defining(exit).label()`.
+    ///
+    /// Such a definition is never interned, so this also gives a second array type with a stride of its own.
+    #[inline]
+    pub fn defining(&mut self, id: Id) -> &mut Self {
+        self.chosen = Some(id);
+        self
+    }
+
+    /// The id of an extended set, which is imported once.
+    #[inline]
+    pub fn import(&mut self, set: Set) -> Id {
+        self.imports.iter().find(|import| import.0 == set).map(|import| import.1).unwrap_or_else(|| {
+            let id = self.id();
+            self.state(Op::ExtInstImport, [id.0], set.import());
+            self.imports.push((set, id));
+            id
+        })
+    }
+
+    /// Writes any core or extended instruction, and returns its result if it has one.
+    ///
+    /// `operands` start after the result, and `result_type` is ignored where the instruction has none.
+    pub fn instruction(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Option<Id> {
+        match (op.has_type(), op.has_result()) {
+            _ if op.set() == Set::PORTABLE => {
+                let needed = "a core or extended instruction";
+                self.fail(op, Error::mismatch(crate::ErrorKind::Operands, "a portable operation", needed));
+                None
+            }
+            _ if op.set().is_extended() => Some(self.extended(op, result_type, [], operands)),
+            (true, _) => Some(match *operands {
+                [first, ref rest @ ..] => self.define(op, [result_type.0], [first], rest),
+                [] => self.define(op, [result_type.0], [], ()),
+            }),
+            (false, true) => Some(self.define(op, [], [], operands)),
+            (false, false) => {
+                self.state(op, [], operands);
+                None
+            }
+        }
+    }
+
+    /// The module's words, or the first instruction that could not be encoded. The encoder is left empty and keeps
+    /// its buffers, so that it can write another module.
+    pub fn finish(&mut self) -> Result<Vec<u32>> {
+        let mut words = Vec::new();
+        self.sections[Section::Global].append(&mut self.declarations);
+        self.sections.join(Header::new(self.version, self.bound), &mut words);
+        self.sections.clear();
+        self.interned.clear();
+        self.imports.clear();
+        (self.bound, self.chosen, self.function) = (1, None, None);
+        self.error.take().map_or(Ok(words), Err)
+    }
+
+    // The generated methods call the next three with a constant `op`. Inlined, all that depends on it folds away.
+
+    #[inline(always)]
+    pub(super) fn extended<const N: usize>(&mut self, op: Op, ty: Id, head: [u32; N], tail: impl Words) -> Id {
+        let set = self.import(op.set());
+        self.define(Op::ExtInst, [ty.0], [set.0, op.number()], (head, tail))
+    }
+
+    #[inline(always)]
+    pub(super) fn define<const T: usize, const N: usize>(
+        &mut self,
+        op: Op,
+        ty: [u32; T],
+        head: [u32; N],
+        tail: impl Words,
+    ) -> Id {
+        let chosen = self.chosen.take();
+        let id = chosen.unwrap_or_else(|| self.id());
+        let start = match ty.first() {
+            Some(&ty) => self.write(op, [0, ty, id.0], head, tail),
+            None => self.write(op, [0, id.0], head, tail),
+        };
+        match (op, &mut self.function) {
+            (Op::Function, function) => *function = Some((start, false)),
+            (Op::Label, Some((_, has_body))) => *has_body = true,
+            _ if (op.is_type() || op.is_constant()) && !op.is_distinct() && chosen.is_none() => {
+                return self.intern(start, 1 + T);
+            }
+            _ => {}
+        }
+        id
+    }
+
+    #[inline(always)]
+    pub(super) fn state<const N: usize>(&mut self, op: Op, head: [u32; N], tail: impl Words) {
+        self.write(op, [0], head, tail);
+        if op == Op::FunctionEnd
+            && let Some((start, false)) = self.function.take()
+        {
+            self.declarations.extend(self.sections[Section::Code].drain(start..));
+        }
+    }
+
+    /// Writes an instruction whose first word `lead` leaves open, and returns where it starts in its section.
+    #[inline(always)]
+    fn write<const L: usize, const N: usize>(
+        &mut self,
+        op: Op,
+        mut lead: [u32; L],
+        head: [u32; N],
+        tail: impl Words,
+    ) -> usize {
+        let section = match op.section() {
+            _ if op.is_variable() && head.first() != Some(&StorageClass::Function.0) => Section::Global,
+            Section::Anywhere if self.function.is_some() => Section::Code,
+            Section::Anywhere => Section::Global,
+            section => section,
+        };
+        let out = &mut self.sections[section];
+        let start = out.len();
+        lead[0] = ((L + N) as u32) << 16 | op.number();
+        out.extend(lead.into_iter().chain(head));
+        if size_of_val(&tail) != 0 {
+            match tail.write(out).and_then(|()| Sections::first_word(op, out.len() - start)) {
+                Ok(first) => out[start] = first,
+                Err(error) => self.fail(op, error),
+            }
+        }
+        start
+    }
+
+    #[cold]
+    fn fail(&mut self, op: Op, error: Error) {
+        self.error.get_or_insert(error.in_instruction(op));
+    }
+
+    /// Keeps the last global instruction only if it is the first of its kind. Its result is its word `result`.
+    fn intern(&mut self, start: usize, result: usize) -> Id {
+        let globals = &mut self.sections[Section::Global];
+        let length = globals.len() - start;
+        let key = |start: usize| (&globals[start..start + result], &globals[start + result + 1..start + length]);
+        let code = hash(key(start));
+        match self.interned.find(code, |&(other_code, other)| other_code == code && key(other) == key(start)) {
+            Some(&(_, earlier)) => {
+                self.bound -= 1;
+                globals.truncate(start);
+                Id(globals[earlier + result])
+            }
+            None => {
+                self.interned.insert_unique(code, (code, start), |entry| entry.0);
+                Id(globals[start + result])
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads spirvgen's data tables: a row a line, cells between `|`, and `#` for a comment line.
+//!
+//! A line that starts with a space continues the row above.
+
+use std::fmt::Display;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, Grammar};
+
+/// A row of `N` cells, which remembers where it stands.
+pub struct Row<const N: usize> {
+    pub cells: [String; N],
+    place: String,
+}
+
+impl<const N: usize> Row<N> {
+    pub fn error(&self, problem: impl Display) -> Error {
+        Error::at(&self.place, problem)
+    }
+
+    /// The index of the instruction that this row calls `name`.
+    pub fn instruction(&self, grammar: &Grammar, name: &str) -> Result<usize, Error> {
+        grammar.find(name).ok_or_else(|| {
+            let set = name.split_once('.').and_then(|(set, _)| grammar.sets.iter().find(|known| known.name == set));
+            self.error(format_args!("{} has no instruction `{name}`", set.unwrap_or(&grammar.sets[0]).file))
+        })
+    }
+
+    /// The instructions that one cell lists.
+    pub fn instructions(&self, grammar: &Grammar, cell: usize) -> Result<Vec<usize>, Error> {
+        self.cells[cell].split_whitespace().map(|name| self.instruction(grammar, name)).collect()
+    }
+}
+
+/// The rows of a file, or of every file in a folder.
+pub fn rows<const N: usize>(path: &Path) -> Result<Vec<Row<N>>, Error> {
+    let mut rows = Vec::new();
+    for file in if path.is_dir() { files(path)? } else { vec![path.to_owned()] } {
+        let mut lines: Vec<(usize, String)> = Vec::new();
+        for (index, line) in read(&file)?.lines().enumerate() {
+            match lines.last_mut() {
+                _ if line.trim().is_empty() || line.starts_with('#') => {}
+                Some((_, above)) if line.starts_with(' ') => above.push_str(line),
+                _ => lines.push((index + 1, line.to_owned())),
+            }
+        }
+        for (number, line) in lines {
+            let place = format!("{}:{number}", file.display());
+            let cells: Vec<String> = line.split('|').map(|cell| cell.trim().to_owned()).collect();
+            let miscount = |cells: Vec<_>| Error::at(&place, format_args!("found {} cells, needed {N}", cells.len()));
+            rows.push(Row { cells: cells.try_into().map_err(miscount)?, place });
+        }
+    }
+    Ok(rows)
+}
+
+/// The files in a folder, sorted so that the output is stable.
+pub fn files(directory: &Path) -> Result<Vec<PathBuf>, Error> {
+    let listing = fs::read_dir(directory).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = listing.map_err(|error| Error::in_file(directory, error))?;
+    paths.sort();
+    Ok(paths)
+}
+
+pub fn read(path: &Path) -> Result<String, Error> {
+    let text = fs::read_to_string(path).map_err(|error| Error::in_file(path, error))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
