@@ -1,0 +1,3 @@
+//! The `spirvgen` command.
+
+fn main() {}
