@@ -42,7 +42,7 @@ impl fmt::Display for Api {
 #[non_exhaustive]
 pub enum DriverError {
     /// The system library that finds drivers is missing.
-    #[error("the {0} loader is not installed: look for a package named like {package}", package = .0.loader_package())]
+    #[error("the {0} loader is not installed: look for a package like {package}", package = .0.loader_package())]
     NoLoader(Api),
     /// No driver offers a device that runs SPIR-V.
     #[error("no {0} device runs SPIR-V: install a GPU's driver, or {driver} for the CPU", driver = .0.software_driver())]

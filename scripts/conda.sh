@@ -20,7 +20,8 @@ install_environment() {
     if command -v "$installer" >/dev/null; then
       echo "Installing $* into $prefix" >&2
       rm -rf "$prefix"
-      "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return 1
+      "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 ||
+        return 1
       echo "$wanted" >"$stamp"
       return 0
     fi

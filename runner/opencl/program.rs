@@ -87,7 +87,7 @@ impl Program {
         })?;
         let kernel = self.kernel(name, arguments)?;
         let (queue, local) = (self.device.queue()?, local.map_or(ptr::null(), <[usize]>::as_ptr));
-        // SAFETY: both sizes have `axes` numbers, every argument is set, and the program's maker answers for the kernel.
+        // SAFETY: both sizes have `axes` numbers, all arguments are set, and the program's maker answers for the kernel.
         let event =
             unsafe { queue.enqueue_nd_range_kernel(kernel.get(), axes, ptr::null(), global.as_ptr(), local, &[]) };
         self.device.wait(&check("clEnqueueNDRangeKernel", event)?, timeout)

@@ -41,14 +41,20 @@ macro_rules! optional {
 
 macro_rules! members {
     ($structure:ident after $header:ty { $($member:ident)* }) => {
-        &[$((stringify!($member), (offset_of!(vk::$structure, $member) - size_of::<$header>()) / size_of::<vk::Bool32>())),*]
+        &[$((
+            stringify!($member),
+            (offset_of!(vk::$structure, $member) - size_of::<$header>()) / size_of::<vk::Bool32>(),
+        )),*]
     };
 }
 
 macro_rules! table {
     (
         PhysicalDeviceFeatures $original_members:tt
-        $($structure:ident $(| $alias:ident)* ($(in $minor:literal)? $(,)? $(@ $vendor:ident :: $extension:ident)?) $members:tt)*
+        $(
+            $structure:ident $(| $alias:ident)*
+            ($(in $minor:literal)? $(,)? $(@ $vendor:ident :: $extension:ident)?) $members:tt
+        )*
     ) => {
         &[
             FeatureStruct {
@@ -150,12 +156,18 @@ pub(super) static FEATURE_STRUCTS: &[FeatureStruct] = table! {
     }
 
     // ash has no struct for Vulkan 1.4, but those of the extensions that it took in are core there too.
-    PhysicalDeviceShaderExpectAssumeFeaturesKHR | PhysicalDeviceShaderExpectAssumeFeatures | PhysicalDeviceVulkan14Features
-        (in 4, @khr::shader_expect_assume) { shader_expect_assume }
-    PhysicalDeviceShaderFloatControls2FeaturesKHR | PhysicalDeviceShaderFloatControls2Features | PhysicalDeviceVulkan14Features
-        (in 4, @khr::shader_float_controls2) { shader_float_controls2 }
-    PhysicalDeviceShaderSubgroupRotateFeaturesKHR | PhysicalDeviceShaderSubgroupRotateFeatures | PhysicalDeviceVulkan14Features
-        (in 4, @khr::shader_subgroup_rotate) { shader_subgroup_rotate shader_subgroup_rotate_clustered }
+    PhysicalDeviceShaderExpectAssumeFeaturesKHR | PhysicalDeviceShaderExpectAssumeFeatures
+        | PhysicalDeviceVulkan14Features (in 4, @khr::shader_expect_assume) {
+        shader_expect_assume
+    }
+    PhysicalDeviceShaderFloatControls2FeaturesKHR | PhysicalDeviceShaderFloatControls2Features
+        | PhysicalDeviceVulkan14Features (in 4, @khr::shader_float_controls2) {
+        shader_float_controls2
+    }
+    PhysicalDeviceShaderSubgroupRotateFeaturesKHR | PhysicalDeviceShaderSubgroupRotateFeatures
+        | PhysicalDeviceVulkan14Features (in 4, @khr::shader_subgroup_rotate) {
+        shader_subgroup_rotate shader_subgroup_rotate_clustered
+    }
 
     // Compute.
     PhysicalDeviceComputeShaderDerivativesFeaturesNV | PhysicalDeviceComputeShaderDerivativesFeaturesKHR

@@ -13,7 +13,7 @@ macro_rules! named {
 }
 
 impl Adapter {
-    /// Whether a property has a value, as in an `<enable property= member= value=>` of `vk.xml`. An unknown one has not.
+    /// Whether a property has a value, as in an `<enable property= member= value=>` of `vk.xml`. False if unknown.
     #[must_use]
     pub fn has_property(&self, structure: &str, member: &str, value: &str) -> bool {
         match (structure, member, value) {
