@@ -11,6 +11,8 @@ pub mod assembly;
 pub mod binary;
 mod error;
 mod hash;
+#[cfg(any(feature = "assembly", feature = "text"))]
+mod literal;
 pub mod spirv;
 
 pub use error::{Error, ErrorKind, Place, Result};

@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use super::{Header, Id, IdMap};
-use crate::spirv::{Category, FPEncoding, Kind, Op, Set};
+use crate::spirv::{Category, FPEncoding, Kind, Op, Set, Slot};
 use crate::{Error, ErrorKind, Result};
 
 /// The instructions of a module, in order. After an error there are no more.
@@ -233,7 +233,7 @@ impl<'a> Instruction<'a> {
         let mut layout = self.op.layout();
         let mut rest = self.operands;
         while let [word, ..] = *rest {
-            let Some(slot) = layout.next() else {
+            let Some(slot) = layout.next().or_else(|| self.later_slot()) else {
                 let found = format_args!("{} more words", rest.len());
                 return Err(Error::mismatch(ErrorKind::Operands, found, "the end of the instruction"));
             };
@@ -267,6 +267,13 @@ impl<'a> Instruction<'a> {
             rest = &rest[length..];
         }
         layout.finish()
+    }
+
+    /// The slot of an id that a later version of a non-semantic set has added to the instruction.
+    #[cold]
+    fn later_slot(&self) -> Option<Slot> {
+        let is_open = matches!(self.context, Fact::Set(set) if Set::is_non_semantic(set.import()));
+        is_open.then(|| Op::ExtInst.slots()[0])
     }
 
     fn number(&self, rest: &'a [u32]) -> Result<(NumberType, &'a [u32])> {

@@ -10,13 +10,21 @@ use crate::hash::HashMap;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct IdMap<T> {
     dense: Vec<T>,
+    /// How long `dense` may grow.
+    dense_limit: usize,
     sparse: HashMap<Id, T>,
 }
 
 impl<T: Copy + Default> IdMap<T> {
     /// A table for a module of `words` words whose header gives `bound`.
     pub fn new(bound: u32, words: usize) -> Self {
-        Self { dense: vec![T::default(); words.min(bound as usize)], sparse: HashMap::default() }
+        let dense_limit = words.min(bound as usize);
+        Self { dense: vec![T::default(); dense_limit], ..Self::growing(dense_limit) }
+    }
+
+    /// A table that starts empty, and is dense for ids below `dense_limit`.
+    pub fn growing(dense_limit: usize) -> Self {
+        Self { dense: Vec::new(), dense_limit, sparse: HashMap::default() }
     }
 
     #[inline]
@@ -26,10 +34,17 @@ impl<T: Copy + Default> IdMap<T> {
 
     #[inline]
     pub fn entry(&mut self, id: Id) -> &mut T {
-        #[cold]
-        fn sparse<T: Default>(sparse: &mut HashMap<Id, T>, id: Id) -> &mut T {
-            sparse.entry(id).or_default()
+        if (id.0 as usize) < self.dense.len() { &mut self.dense[id.0 as usize] } else { self.entry_past_dense(id) }
+    }
+
+    #[cold]
+    fn entry_past_dense(&mut self, id: Id) -> &mut T {
+        const STEP: usize = 256;
+        let index = id.0 as usize;
+        if index >= self.dense_limit {
+            return self.sparse.entry(id).or_default();
         }
-        self.dense.get_mut(id.0 as usize).unwrap_or_else(|| sparse(&mut self.sparse, id))
+        self.dense.resize(self.dense_limit.min(index + STEP), T::default());
+        &mut self.dense[index]
     }
 }

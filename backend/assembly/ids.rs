@@ -1,0 +1,93 @@
+//! Gives each `%name` of a text its id: the lowest free one, in order of first mention.
+
+use alloc::vec::Vec;
+
+use super::lexer::Lexer;
+use crate::binary::{Id, IdMap};
+use crate::hash::HashMap;
+use crate::literal::{self, Dialect, excerpt};
+use crate::{Error, ErrorKind, Result};
+
+pub(super) struct Ids<'a> {
+    /// The ids of names that are decimal numbers, which most are. Those not met yet have 0.
+    numbered: IdMap<u32>,
+    named: HashMap<&'a str, Id>,
+    preserves_numbers: bool,
+    /// The preserved numbers that `last` has not passed yet, highest first.
+    reserved: Vec<u32>,
+    last: u32,
+    highest_preserved: u32,
+}
+
+impl<'a> Ids<'a> {
+    /// With `preserves_numbers`, a name that is a number is that id.
+    pub fn new(text: &'a str, preserves_numbers: bool) -> Self {
+        let mut reserved = Vec::new();
+        let mut lexer = Lexer::new(text);
+        while preserves_numbers && !lexer.peek().text.is_empty() {
+            reserved.extend(lexer.take().text.strip_prefix('%').and_then(preserved_number));
+        }
+        reserved.sort_unstable_by(|first, second| second.cmp(first));
+        let highest_preserved = reserved.first().copied().unwrap_or(0);
+        let (numbered, named) = (IdMap::growing(text.len()), HashMap::default());
+        Self { numbered, named, preserves_numbers, reserved, last: 0, highest_preserved }
+    }
+
+    pub fn bound(&self) -> u32 {
+        self.last.max(self.highest_preserved).saturating_add(1)
+    }
+
+    /// The id of a token such as `%main`.
+    #[inline(always)]
+    pub fn get(&mut self, token: &'a str) -> Result<Id> {
+        let Some(number) = plain_number(token) else {
+            return self.named.get(token).copied().map_or_else(|| self.add_name(token), Ok);
+        };
+        if self.preserves_numbers {
+            return Ok(Id(number));
+        }
+        let id = self.numbered.entry(Id(number));
+        if *id == 0 {
+            self.last += 1;
+            *id = self.last;
+        }
+        Ok(Id(*id))
+    }
+
+    fn add_name(&mut self, token: &'a str) -> Result<Id> {
+        let is_sound = |name: &&str| !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || part == '_');
+        let Some(name) = token.strip_prefix('%').filter(is_sound) else {
+            return Err(Error::mismatch(ErrorKind::Syntax, excerpt(token), "an id: `%`, then letters, digits or `_`"));
+        };
+        let id = match preserved_number(name).filter(|_| self.preserves_numbers) {
+            Some(u32::MAX) => {
+                return Err(Error::mismatch(ErrorKind::Limit, excerpt(token), "an id below a 32-bit bound"));
+            }
+            Some(number) => number,
+            None => {
+                self.last += 1;
+                while let Some(passed) = self.reserved.pop_if(|number| *number <= self.last) {
+                    self.last += u32::from(passed == self.last);
+                }
+                self.last
+            }
+        };
+        self.named.insert(token, Id(id));
+        Ok(Id(id))
+    }
+}
+
+fn preserved_number(name: &str) -> Option<u32> {
+    literal::parse_word(name, Dialect::Assembly)
+}
+
+/// The number in a token that is `%` and up to nine digits, spelt in the one usual way.
+#[inline(always)]
+fn plain_number(token: &str) -> Option<u32> {
+    match token.as_bytes() {
+        [b'%', digits @ ..] if matches!(digits, [b'1'..=b'9', ..]) && digits.len() <= 9 => {
+            digits.iter().try_fold(0, |high, digit| Some(high * 10 + char::from(*digit).to_digit(10)?))
+        }
+        _ => None,
+    }
+}

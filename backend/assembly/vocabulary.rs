@@ -1,0 +1,66 @@
+//! Finds instructions and enumerants by name. Each is searched for in the grammar once, and then remembered.
+
+use alloc::string::String;
+
+use crate::hash::HashMap;
+use crate::literal::unknown_name;
+use crate::spirv::{Kind, Op, Set};
+use crate::{ErrorKind, Result};
+
+#[derive(Default)]
+pub(super) struct Vocabulary<'a> {
+    opcodes: HashMap<&'a str, Op>,
+    inner_ops: HashMap<(Set, &'a str), Op>,
+    enumerants: HashMap<(Kind, &'a str), u32>,
+}
+
+impl<'a> Vocabulary<'a> {
+    /// The core instruction that a token such as `OpIAdd` names.
+    #[inline]
+    pub fn opcode(&mut self, token: &'a str) -> Result<Op> {
+        self.opcodes.get(token).copied().map_or_else(|| self.add_opcode(token), Ok)
+    }
+
+    fn add_opcode(&mut self, token: &'a str) -> Result<Op> {
+        let op = token.strip_prefix("Op").and_then(|name| Set::CORE.op_named(name)).ok_or_else(|| {
+            let known = names(Set::CORE).map(|name| String::from("Op") + name);
+            unknown_name(ErrorKind::Syntax, token, "an instruction", known)
+        })?;
+        self.opcodes.insert(token, op);
+        Ok(op)
+    }
+
+    /// The instruction inside `OpExtInst` or `OpSpecConstantOp`, which is named without `Op`.
+    pub fn inner_op(&mut self, set: Set, name: &'a str) -> Result<Op> {
+        if let Some(&op) = self.inner_ops.get(&(set, name)) {
+            return Ok(op);
+        }
+        let op = set.op_named(name).ok_or_else(|| {
+            let owner = if set.is_extended() { set.import() } else { "the core, without `Op`" };
+            unknown_name(ErrorKind::Syntax, name, format_args!("an instruction of {owner}"), names(set))
+        })?;
+        self.inner_ops.insert((set, name), op);
+        Ok(op)
+    }
+
+    /// The value of an enumerant, or of a mask such as `Volatile|Aligned`.
+    pub fn value(&mut self, kind: Kind, token: &'a str) -> Result<u32> {
+        if let Some(&value) = self.enumerants.get(&(kind, token)) {
+            return Ok(value);
+        }
+        let mut value = 0;
+        for name in token.split(|joint| joint == '|' && kind.is_mask()) {
+            let enumerant = kind.enumerant_named(name).ok_or_else(|| {
+                let known = kind.enumerants().iter().flat_map(|known| [&known.name].into_iter().chain(known.aliases));
+                unknown_name(ErrorKind::Syntax, name, format_args!("the name of a {}", kind.name()), known)
+            })?;
+            value |= enumerant.value;
+        }
+        self.enumerants.insert((kind, token), value);
+        Ok(value)
+    }
+}
+
+fn names(set: Set) -> impl Iterator<Item = &'static str> {
+    set.ops().flat_map(|op| [op.name()].into_iter().chain(op.aliases().iter().copied()))
+}

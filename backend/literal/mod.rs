@@ -1,0 +1,95 @@
+//! Numbers, strings and misspelt names, for every text format.
+//!
+//! A number's words are those of `OpConstant`: low first, a signed integer sign-extended and all else zero-extended.
+//! Whatever is printed parses back to the same words, NaN payloads included. Errors have no place; callers add it.
+
+#![allow(dead_code, unused_imports, reason = "each text format uses a part of this")]
+
+mod float;
+mod integer;
+mod spelling;
+mod string;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::{self, Display};
+
+pub(crate) use integer::{parse_word, print_word};
+pub(crate) use spelling::{excerpt, unknown_name};
+pub(crate) use string::{quote, unquote};
+
+use crate::binary::NumberType;
+use crate::{Error, ErrorKind, Result};
+
+/// The conventions for numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    /// Those of SPIRV-Tools. A leading zero means octal. Hex floats and floats under 32 bits round toward zero.
+    /// Floats print with 9 or 17 digits, or in hex under 32 bits.
+    Assembly,
+    /// There is no octal. Floats round to nearest, and print with the fewest decimal digits that identify them.
+    Plain,
+}
+
+/// Appends the words of the number that is the whole of `text`. Hex may give a signed integer's bits.
+pub(crate) fn parse_number(text: &str, ty: NumberType, dialect: Dialect, out: &mut Vec<u32>) -> Result<()> {
+    match ty {
+        NumberType::Unsigned(_) | NumberType::Signed(_) => integer::parse(text, ty, dialect, out),
+        _ => {
+            let bits = float::Format::of(ty)?.parse(text, dialect).map_err(|fault| fault.error(text, ty))?;
+            out.extend_from_slice(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
+            Ok(())
+        }
+    }
+}
+
+/// Appends the text of a number. An infinity or a NaN is a hex float whose exponent is one past the largest.
+///
+/// Fails only on a float type whose encoding is unknown.
+pub(crate) fn print_number(words: &[u32], ty: NumberType, dialect: Dialect, out: &mut String) -> Result<()> {
+    match ty {
+        NumberType::Unsigned(_) => integer::print(words, false, out),
+        NumberType::Signed(_) => integer::print(words, true, out),
+        _ => {
+            let bits = words.iter().rfold(0, |high, &word| high << 32 | u64::from(word));
+            float::Format::of(ty)?.print(bits, dialect, out);
+        }
+    }
+    Ok(())
+}
+
+/// Why some text is no number of a type.
+#[derive(Clone, Copy, Debug)]
+enum Fault {
+    Malformed,
+    OutOfRange,
+}
+
+impl Fault {
+    #[cold]
+    fn error(self, text: &str, ty: NumberType) -> Error {
+        let (found, ty) = (excerpt(text), describe(ty));
+        match self {
+            Self::Malformed => Error::mismatch(ErrorKind::Syntax, found, format_args!("a {ty}")),
+            Self::OutOfRange => Error::mismatch(ErrorKind::Type, found, format_args!("a number that fits a {ty}")),
+        }
+    }
+}
+
+fn describe(ty: NumberType) -> impl Display {
+    fmt::from_fn(move |formatter| match ty {
+        NumberType::Unsigned(width) => write!(formatter, "literal unsigned integer of {width} bits"),
+        NumberType::Signed(width) => write!(formatter, "literal signed integer of {width} bits"),
+        NumberType::Float(width) => write!(formatter, "literal float of {width} bits"),
+        NumberType::EncodedFloat(width, encoding) => write!(formatter, "literal {encoding:?} float of {width} bits"),
+    })
+}
+
+/// Whether `text` starts with a minus, and the rest after either sign.
+fn split_sign(text: &str) -> (bool, &str) {
+    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+}
+
+fn strip_hex_prefix(text: &str) -> Option<&str> {
+    text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"))
+}
