@@ -228,6 +228,12 @@ impl<'a> Instruction<'a> {
         self.visit_by_layout(each).map_err(|error| error.at(self.offset).in_instruction(self.op))
     }
 
+    /// The type of a constant's value or a switch's cases.
+    #[inline]
+    pub(crate) fn number_type(&self) -> Option<NumberType> {
+        if let Fact::Number(ty) = self.context { Some(ty) } else { None }
+    }
+
     #[inline]
     fn visit_by_layout(&self, mut each: impl FnMut(Operand<'a>)) -> Result<()> {
         let mut layout = self.op.layout();
@@ -277,7 +283,7 @@ impl<'a> Instruction<'a> {
     }
 
     fn number(&self, rest: &'a [u32]) -> Result<(NumberType, &'a [u32])> {
-        let Fact::Number(ty) = self.context else {
+        let Some(ty) = self.number_type() else {
             let needed = "an integer or float type that is declared earlier";
             return Err(Error::mismatch(ErrorKind::Type, "a literal of another type", needed));
         };
