@@ -1,0 +1,70 @@
+//! `spirvgen dis`.
+
+use std::io;
+use std::path::PathBuf;
+
+use anstream::{AutoStream, ColorChoice};
+use spirvgen::assembly::{DisassembleOptions, disassemble};
+
+use crate::failure::Result;
+use crate::input::Input;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  spirvgen dis shader.spv
+  spirvgen dis --raw-id --no-header shader.spv -o shader.spvasm
+  spirvgen dis --nested-indent --comment --color shader.spv | less -R";
+
+/// Print a binary module as SPIR-V text, as spirv-dis does
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
+pub struct Arguments {
+    /// The binary to read, in either byte order
+    #[arg(value_name = "IN", default_value = "-")]
+    input: PathBuf,
+    /// The text to write
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    /// Print ids as numbers, without making names for them
+    #[arg(long)]
+    raw_id: bool,
+    /// Leave out the comments that give the header
+    #[arg(long)]
+    no_header: bool,
+    /// Start each line in the first column
+    #[arg(long)]
+    no_indent: bool,
+    /// Indent each block by its depth in structured control flow
+    #[arg(long)]
+    nested_indent: bool,
+    /// Print blocks in the order of structured control flow
+    #[arg(long)]
+    reorder_blocks: bool,
+    /// Give each instruction's offset in bytes
+    #[arg(long)]
+    offsets: bool,
+    /// Add headings, and comments that show an id's number and decorations
+    #[arg(long)]
+    comment: bool,
+    /// Colour the text [default: on a terminal]
+    #[arg(long, overrides_with = "no_color")]
+    color: bool,
+    /// Do not colour the text
+    #[arg(long)]
+    no_color: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result {
+        let Self { raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, .. } = self;
+        let shows_color = self.output == *"-" && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let color = self.color || (shows_color && !self.no_color);
+        let options =
+            DisassembleOptions { raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, color };
+
+        let input = Input::read(&self.input)?;
+        let text = disassemble(&input.words()?, &options).map_err(|error| input.failure(&error))?;
+        output::write(&self.output, text.as_bytes())
+    }
+}

@@ -1,0 +1,58 @@
+//! Writes a file whole or leaves it as it was. `-` is standard output, and a closed pipe is no failure.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use crate::failure::{Failure, Result};
+
+/// As many links as Linux follows. Past that, opening the path reports the loop.
+const MOST_LINKS: usize = 40;
+
+pub fn write(path: &Path, bytes: &[u8]) -> Result {
+    let (name, written) = if path == "-" {
+        let mut stdout = io::stdout().lock();
+        (Path::new("<stdout>"), stdout.write_all(bytes).and_then(|()| stdout.flush()))
+    } else if let Some(file) = replaceable_file(path) {
+        (path, replace(&file, bytes))
+    } else {
+        (path, File::options().append(true).open(path).and_then(|mut stream| stream.write_all(bytes)))
+    };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::new(format_args!("cannot write {}: {error}", name.display())))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Where the links from `path` end, unless that is a device, a pipe or a descriptor that someone has open.
+fn replaceable_file(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        if path.starts_with("/proc") || path.starts_with("/dev/fd") {
+            return None;
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = path.parent()?.join(target),
+            Err(_) => return fs::metadata(&path).map_or(true, |found| found.is_file()).then_some(path),
+        }
+    }
+    None
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Renaming needs no right to the old file, so ask for that first.
+    let permissions = match File::options().write(true).open(path) {
+        Ok(old) => Some(old.metadata()?.permissions()),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let folder = path.parent().unwrap_or(path);
+    let mut new = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    if let Some(permissions) = permissions {
+        new.as_file().set_permissions(permissions)?;
+    }
+    new.as_file_mut().write_all(bytes)?;
+    new.persist(path).map(drop).map_err(|error| error.error)
+}
