@@ -11,8 +11,16 @@ pub mod assembly;
 pub mod binary;
 mod error;
 mod hash;
+pub mod ir;
+#[cfg(feature = "lift")]
+pub mod lift;
 #[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
+#[cfg(feature = "lift")]
+pub mod reflect;
 pub mod spirv;
+#[cfg(feature = "text")]
+pub mod text;
 
 pub use error::{Error, ErrorKind, Place, Result};
+pub use ir::{Block, Builder, Function, Module, Type, Value};

@@ -53,6 +53,7 @@ fn write(out: &mut String, grammar: &Grammar, instruction: &Instruction, facts: 
     let (head, end) = (format!("[{}]", head.join(", ")), if instruction.has_result { "" } else { ";" });
     let call = match tail.is_empty() && is_checked {
         true => format!("{builder}.fixed({op}, {ty}, &{head})"),
+        false if head == "[]" => format!("{builder}.inst({op}, {ty}, {})", methods::bundle(&tail)),
         false => format!("{builder}.inst({op}, {ty}, ({head}, {}))", methods::bundle(&tail)),
     };
     method.write(out, &declared, if instruction.has_result { " -> Value" } else { "" }, &format!("{setup}{call}{end}"));

@@ -1,0 +1,112 @@
+//! Gives equal types, constants and strings one index.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use super::{Module, Text, Value};
+use crate::hash::hash;
+use crate::spirv::Op;
+
+/// Indices, each with its hash, so that growing and copying the table never look at what they stand for.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Interned(HashTable<(u64, u32)>);
+
+impl Interned {
+    #[inline]
+    fn find(&self, code: u64, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
+        self.0.find(code, |&(other_code, other)| other_code == code && is_equal(other)).map(|entry| entry.1)
+    }
+
+    #[inline]
+    fn insert(&mut self, code: u64, index: u32) {
+        self.0.insert_unique(code, (code, index), |entry| entry.0);
+    }
+
+    /// `clone_from` would give up a table that has grown larger than `other`'s, only to grow it again.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.0.clear();
+        self.0.reserve(other.0.len(), |entry| entry.0);
+        other.0.iter().for_each(|&(code, index)| self.insert(code, index));
+    }
+}
+
+/// Every string of a module, end to end.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Texts {
+    all: String,
+    ends: Vec<usize>,
+    interned: Interned,
+}
+
+impl Texts {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    fn get(&self, index: usize) -> &str {
+        &self.all[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
+    pub fn copy_from(&mut self, other: &Self) {
+        self.all.clone_from(&other.all);
+        self.ends.clone_from(&other.ends);
+        self.interned.copy_from(&other.interned);
+    }
+}
+
+impl Module {
+    /// The string behind a handle.
+    pub fn text(&self, text: Text) -> &str {
+        self.texts.get(text.index())
+    }
+
+    /// The handle of a string.
+    pub fn intern_text(&mut self, text: &str) -> Text {
+        let (texts, code) = (&mut self.texts, hash(text));
+        Text(texts.interned.find(code, |other| texts.get(other as usize) == text).unwrap_or_else(|| {
+            let index = texts.len() as u32;
+            texts.all.push_str(text);
+            texts.ends.push(texts.all.len());
+            texts.interned.insert(code, index);
+            index
+        }))
+    }
+
+    /// If an instruction equal to the latest one is interned, takes the latest back and gives that one. Else interns it.
+    pub(super) fn intern(&mut self, latest: Value) -> Option<Value> {
+        let op = self.op(latest);
+        // SPIR-V allows only one of each other type, so their names cannot tell them apart.
+        let may_repeat = matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
+        let annotations_count = !op.is_type() || may_repeat || op == Op::TypeUntypedPointerKHR;
+        let parts =
+            |value| core::iter::once(value).chain(self.annotations(value).take_while(move |_| annotations_count));
+        let key = |part| (self.op(part), self.operands(part));
+        let result_type = |value| (!op.is_type()).then(|| self.type_of(value));
+
+        let mut hasher = FixedState::default().build_hasher();
+        hasher.write_u32(result_type(latest).map_or(0, |ty| ty.0));
+        for (op, operands) in parts(latest).map(key) {
+            hasher.write_u32(op.index() as u32);
+            operands.iter().for_each(|operand| hasher.write_u32(operand.payload()));
+        }
+        let code = hasher.finish();
+        let is_equal =
+            |other| result_type(other) == result_type(latest) && parts(other).map(key).eq(parts(latest).map(key));
+
+        let Some(earlier) = self.interned.find(code, |other| is_equal(Value(other))).map(Value) else {
+            self.interned.insert(code, latest.0);
+            return None;
+        };
+        debug_assert_eq!(latest.index() + 1, self.insts.len());
+        let taken_back = self.insts.pop()?;
+        self.pool.truncate(taken_back.start as usize);
+        if self.insts[earlier.index()].annotations == Value::NONE {
+            self.insts[earlier.index()].annotations = taken_back.annotations;
+        }
+        Some(earlier)
+    }
+}

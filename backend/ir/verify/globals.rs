@@ -1,0 +1,120 @@
+//! Checks what stands outside functions: constants, variables, annotations and entry points.
+
+use super::{EVERYWHERE, Verifier};
+use crate::ir::{EntryPoint, Item, Module, Operand, Type, TypeKind, Value};
+use crate::spirv::{ExecutionModel, Op, Section, Set};
+use crate::{Error, ErrorKind, Result};
+
+impl Verifier {
+    pub(super) fn check_globals(&mut self, module: &Module) {
+        for &value in module.globals().iter().filter(|&&value| module.op(value).has_result()) {
+            self.stamps[value.index()] = EVERYWHERE;
+        }
+        for value in module.types().map(|ty| ty.declaration(module)) {
+            if let Err(error) =
+                self.check_global_uses(module, value).and_then(|()| self.check_annotations(module, value))
+            {
+                self.report(|| module.locate_in_function(None, value, error));
+            }
+        }
+        for &value in module.globals() {
+            if let Err(error) = self.check_global(module, value) {
+                self.report(|| module.locate_in_function(None, value, error));
+            }
+        }
+        self.numbers.clear();
+        for (index, entry) in (0..).zip(module.entry_points()) {
+            self.numbers.push(index);
+            if let Err(error) = check_entry_point(module, entry) {
+                self.report(|| module.locate(entry.function.declaration(module), error));
+            }
+        }
+        let key =
+            |index: u32| (module.entry_points()[index as usize].name, module.entry_points()[index as usize].model.0);
+        self.numbers.sort_unstable_by_key(|&index| key(index));
+        if let Some(pair) = self.numbers.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
+            let entry = &module.entry_points()[pair[0].max(pair[1]) as usize];
+            let found = format_args!("two {:?} entry points named {}", entry.model, module.display(entry.name));
+            let error = Error::mismatch(ErrorKind::Definition, found, "a name for each");
+            self.report(|| module.locate(entry.function.declaration(module), error));
+        }
+    }
+
+    fn check_global(&self, module: &Module, value: Value) -> Result<()> {
+        let op = module.op(value);
+        let fits = match op.section() {
+            Section::Code => op.set() != Set::PORTABLE && op.set().is_extended(),
+            Section::EntryPoint | Section::Annotation => false,
+            _ => !op.is_type() && !op.is_annotation() && op != Op::TypeForwardPointer,
+        };
+        if !fits {
+            return Err(Error::mismatch(
+                ErrorKind::Misplaced,
+                op,
+                "an instruction that can stand alone outside a function",
+            ));
+        }
+        self.check_global_uses(module, value)?;
+        module.check_instruction(value, None)?;
+        self.check_annotations(module, value)
+    }
+
+    #[inline]
+    fn check_global_uses(&self, module: &Module, user: Value) -> Result<()> {
+        let is_local = |operand: &&Operand| match **operand {
+            Operand::Value(used) => self.stamps.get(used.index()) != Some(&EVERYWHERE),
+            Operand::Block(_) => true,
+            _ => false,
+        };
+        match module.operands(user).iter().find(is_local) {
+            Some(&local) => {
+                let found = format_args!("`{}`", module.display(local));
+                Err(Error::mismatch(ErrorKind::Definition, found, "a value from outside every function"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_annotations(&self, module: &Module, owner: Value) -> Result<()> {
+        module.annotations(owner).try_for_each(|annotation| {
+            self.check_annotation(module, owner, annotation)
+                .map_err(|error| module.locate_in_function(None, annotation, error))
+        })
+    }
+
+    fn check_annotation(&self, module: &Module, owner: Value, annotation: Value) -> Result<()> {
+        self.check_global_uses(module, annotation)?;
+        let op = module.op(annotation);
+        if op.section() == Section::ExecutionMode && module.op(owner) != Op::Function {
+            return Err(Error::mismatch(ErrorKind::Misplaced, module.op(owner), "a function"));
+        }
+        // Only an annotation of a member starts with a literal.
+        if let Some(member) = module.operands(annotation).first().and_then(|operand| operand.literal()) {
+            let ty = module.type_of(owner);
+            if !module.op(owner).is_type() || module.kind(ty) != TypeKind::Struct {
+                return Err(Error::mismatch(ErrorKind::Misplaced, module.op(owner), "a struct type"));
+            }
+            module.descend(ty, &[member.into()])?;
+        }
+        Ok(())
+    }
+}
+
+fn check_entry_point(module: &Module, entry: &EntryPoint) -> Result<()> {
+    let returns = module.return_type(entry.function);
+    if returns != Type::VOID {
+        return Err(module.wrong_type(returns, "an entry point that returns `void`"));
+    }
+    if module.blocks(entry.function).is_empty() {
+        return Err(Error::mismatch(ErrorKind::Definition, "no body", "one for an entry point"));
+    }
+    if entry.model != ExecutionModel::Kernel && !module.parameters(entry.function).is_empty() {
+        let found = format_args!("parameters on a {:?} entry point", entry.model);
+        return Err(Error::mismatch(ErrorKind::Misplaced, found, "global variables, or a Kernel"));
+    }
+    match entry.interface.iter().find(|&&listed| !module.is_global(listed) || !module.op(listed).is_variable()) {
+        Some(&listed) => Err(module.wrong_value(listed, "a global variable, in an entry point's interface")),
+        None => Ok(()),
+    }
+}

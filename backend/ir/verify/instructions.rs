@@ -1,0 +1,314 @@
+//! Checks the types of one instruction: by its signature, and then by what a signature cannot say.
+
+use alloc::vec::Vec;
+
+use crate::ir::types::UNKNOWN_LANES;
+use crate::ir::typing::Wanted;
+use crate::ir::{Function, Module, Operand, Type, TypeKind, Value};
+use crate::spirv::{Class, Op, Shape, Signature, StorageClass, Term};
+use crate::{Error, ErrorKind, Result};
+
+impl Module {
+    /// Checks an instruction of `function`, or a global one.
+    #[inline]
+    pub(super) fn check_instruction(&self, value: Value, function: Option<Function>) -> Result<()> {
+        let (op, ty, operands) = (self.op(value), self.type_of(value), self.operands(value));
+        self.check_signature(op, ty, self.lead_type(value), operands)?;
+        self.check_structure(op, ty, operands, function)
+    }
+
+    #[inline]
+    fn check_signature(&self, op: Op, ty: Type, lead: Type, operands: &[Operand]) -> Result<()> {
+        let Some(signature) = op.signature() else { return Ok(()) };
+        self.check_lead(signature, lead)?;
+        let last = signature.operands.last().filter(|_| signature.repeats);
+        for (position, &operand) in operands.iter().enumerate() {
+            let Some(&term) = signature.operands.get(position).or(last) else { break };
+            match (term, operand) {
+                (Term::Same | Term::Alike, Operand::Value(value)) if self.type_of(value) == lead => {}
+                (Term::Unchecked, _) | (Term::Type, Operand::Type(_)) | (Term::Block, Operand::Block(_)) => {}
+                (Term::Function, Operand::Function(_)) => {}
+                (Term::Type, _) => return Err(self.wrong_kind(operand, "a type")),
+                (Term::Block, _) => return Err(self.wrong_kind(operand, "a block")),
+                (Term::Function, _) => return Err(self.wrong_kind(operand, "a function")),
+                (_, Operand::Value(_)) if lead == Type::VOID && term == Term::PointerTo => {}
+                (_, Operand::Value(value)) => self.expect(value, Wanted::of(term, lead, self))?,
+                _ => return Err(self.wrong_kind(operand, "a value")),
+            }
+        }
+        let wanted = match signature.result {
+            Term::Same | Term::Unchecked => return Ok(()),
+            Term::Derived => self.derive(op, operands)?,
+            term => Wanted::of(term, lead, self),
+        };
+        if wanted.accepts(ty, self) { Ok(()) } else { Err(self.wrong_result(ty, wanted.display(self))) }
+    }
+
+    #[inline]
+    fn check_lead(&self, signature: &Signature, lead: Type) -> Result<()> {
+        let data = self.data(lead);
+        let has_shape = signature.shape == Shape::Any || (signature.shape == Shape::Vector) == (data.lanes != 0);
+        if has_shape && data.class.meets(signature.classes) || !signature.classes.meets(Class::ANY) {
+            return Ok(());
+        }
+        Err(match signature.shape {
+            Shape::Any => self.wrong_type(lead, signature.classes),
+            Shape::Scalar => self.wrong_type(lead, format_args!("scalar {}", signature.classes)),
+            Shape::Vector => self.wrong_type(lead, format_args!("a vector of {}", signature.classes)),
+        })
+    }
+
+    #[inline]
+    fn check_structure(&self, op: Op, ty: Type, operands: &[Operand], function: Option<Function>) -> Result<()> {
+        let argument =
+            |position: usize| operands.get(position).and_then(|operand| operand.value()).unwrap_or(Value::NONE);
+        let type_at = |position| self.type_of(argument(position));
+        let returns = || function.map_or(Type::VOID, |function| self.return_type(function));
+        match op {
+            Op::Store => {
+                self.check_writable(argument(0))?;
+                self.pointee(type_at(0)).map_or(Ok(()), |pointee| self.expect_type(argument(1), pointee))
+            }
+            Op::CopyMemory => {
+                self.check_writable(argument(0))?;
+                self.pointee(type_at(0))
+                    .map_or(Ok(()), |pointee| self.expect(argument(1), Wanted::Pointer(None, pointee)))
+            }
+            Op::Select => {
+                self.expect_type(argument(2), ty)?;
+                self.expect(
+                    argument(0),
+                    Wanted::Shaped(Type::BOOL, if type_at(0) == Type::BOOL { Type::BOOL } else { ty }),
+                )
+            }
+            Op::CompositeInsert => self.expect_type(argument(0), self.descend(ty, &operands[2..])?),
+            Op::CompositeConstruct => self.check_parts(ty, operands, true),
+            Op::ConstantComposite | Op::SpecConstantComposite => self.check_constant_parts(op, ty, operands),
+            Op::VectorShuffle => self.check_shuffle(argument(0), argument(1), &operands[2..]),
+            Op::Bitcast => self.check_bitcast(ty, argument(0)),
+            Op::FunctionCall => self.check_call(operands),
+            Op::Switch => self.check_switch(type_at(0), operands),
+            Op::Return if returns() != Type::VOID => {
+                Err(self.wrong_type(Type::VOID, Wanted::Exactly(returns()).display(self)))
+            }
+            Op::ReturnValue => self.expect_type(argument(0), returns()),
+            Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
+            Op::Constant | Op::SpecConstant => self.check_number(ty, operands),
+            Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse if ty != Type::BOOL => {
+                Err(self.wrong_result(ty, "`bool`"))
+            }
+            Op::ConstantNull | Op::Undef if ty == Type::VOID => Err(self.wrong_result(ty, "a type that has values")),
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.expect_type(argument(1), type_at(0)),
+            Op::Phi => {
+                Err(Error::mismatch(ErrorKind::Misplaced, "a phi after other instructions", "phis first in a block"))
+            }
+            Op::global_id | Op::local_id | Op::workgroup_id | Op::workgroup_count | Op::workgroup_size => {
+                match operands {
+                    &[Operand::Literal(axis @ 3..)] => {
+                        Err(Error::mismatch(ErrorKind::Operands, format_args!("the axis {axis}"), "0, 1 or 2"))
+                    }
+                    _ => Ok(()),
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn expect(&self, value: Value, wanted: Wanted) -> Result<()> {
+        if wanted.accepts(self.type_of(value), self) {
+            Ok(())
+        } else {
+            Err(self.wrong_value(value, wanted.display(self)))
+        }
+    }
+
+    #[inline]
+    pub(super) fn expect_type(&self, value: Value, ty: Type) -> Result<()> {
+        self.expect(value, Wanted::Exactly(ty))
+    }
+
+    #[cold]
+    fn wrong_kind(&self, operand: Operand, needed: &str) -> Error {
+        Error::mismatch(ErrorKind::Operands, format_args!("`{}`", self.display(operand)), needed)
+    }
+
+    #[cold]
+    fn wrong_result(&self, ty: Type, needed: impl core::fmt::Display) -> Error {
+        Error::mismatch(ErrorKind::Type, format_args!("the result type `{}`", self.display(ty)), needed)
+    }
+
+    pub(super) fn check_parameter(&self, parameter: Value) -> Result<()> {
+        self.expect(parameter, Wanted::Something)
+    }
+
+    #[inline]
+    fn check_writable(&self, pointer: Value) -> Result<()> {
+        match self.storage_class(self.type_of(pointer)) {
+            Some(StorageClass::UniformConstant | StorageClass::Input | StorageClass::PushConstant) => {
+                Err(self.wrong_value(pointer, "a pointer to memory that can be written"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// With `spreads`, a vector may be made of shorter vectors as well as scalars.
+    fn check_parts(&self, ty: Type, parts: &[Operand], spreads: bool) -> Result<()> {
+        let mut count = 0;
+        for &part in parts {
+            let part = part.value().ok_or_else(|| self.wrong_kind(part, "a value"))?;
+            match (self.kind(ty), self.kind(self.type_of(part))) {
+                (TypeKind::Vector(scalar, _), TypeKind::Vector(given, lanes)) if spreads && given == scalar => {
+                    count += u64::from(lanes)
+                }
+                (TypeKind::Other(_), _) => count += 1,
+                _ => {
+                    self.part_type(ty, count).map_or(Ok(()), |wanted| self.expect_type(part, wanted))?;
+                    count += 1;
+                }
+            }
+        }
+        match (self.part_count(ty), self.kind(ty)) {
+            (Some(needed), _) if needed != count => Err(Error::mismatch(
+                ErrorKind::Operands,
+                format_args!("{count} parts"),
+                format_args!("{needed} for `{}`", self.display(ty)),
+            )),
+            (Some(_), _) | (_, TypeKind::Array(..) | TypeKind::Other(_)) => Ok(()),
+            _ => Err(self.wrong_result(ty, "a composite of a fixed size")),
+        }
+    }
+
+    fn check_constant_parts(&self, op: Op, ty: Type, parts: &[Operand]) -> Result<()> {
+        // Variables count, since a constant may hold the address of a global one.
+        let is_constant =
+            |part: Op| part.is_constant() || part.is_variable() || matches!(part, Op::Undef | Op::PoisonKHR);
+        match parts.iter().filter_map(|part| part.value()).find(|&part| !is_constant(self.op(part))) {
+            Some(part) => Err(self.wrong_value(part, format_args!("a constant, in a `{op}`"))),
+            None => self.check_parts(ty, parts, false),
+        }
+    }
+
+    fn check_shuffle(&self, first: Value, second: Value, picks: &[Operand]) -> Result<()> {
+        let scalar = self.scalar(self.type_of(first));
+        let lanes = |value: Value| match self.kind(self.type_of(value)) {
+            TypeKind::Vector(given, lanes) if given == scalar => Ok(lanes),
+            _ => Err(self.wrong_value(value, format_args!("a vector of `{}`", self.display(scalar)))),
+        };
+        let count = lanes(first)? + lanes(second)?;
+        // All ones picks an undefined lane.
+        match picks.iter().filter_map(|pick| pick.literal()).find(|&pick| pick >= count && pick != u32::MAX) {
+            Some(pick) => Err(Error::mismatch(
+                ErrorKind::Operands,
+                format_args!("the lane {pick}"),
+                format_args!("one below {count}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn check_bitcast(&self, ty: Type, value: Value) -> Result<()> {
+        let (to, from) = (self.data(ty), self.data(self.type_of(value)));
+        let is_address = |class: Class| class.meets(Class::POINTER.or(Class::INT));
+        let bits = |width: u32, lanes: u32| if lanes == UNKNOWN_LANES { width } else { width * lanes.max(1) };
+        let fits = match to.class.meets(Class::NUMBER) && from.class.meets(Class::NUMBER) {
+            true => bits(to.width, to.lanes) == bits(from.width, from.lanes),
+            false => is_address(to.class) && is_address(from.class),
+        };
+        if fits {
+            Ok(())
+        } else {
+            Err(self.wrong_value(value, format_args!("numbers or a pointer with the bits of `{}`", self.display(ty))))
+        }
+    }
+
+    fn check_call(&self, operands: &[Operand]) -> Result<()> {
+        let [Operand::Function(callee), ref arguments @ ..] = *operands else { return Ok(()) };
+        let parameters = self.parameters(callee);
+        if arguments.len() != parameters.len() {
+            return Err(Error::mismatch(
+                ErrorKind::Operands,
+                format_args!("{} arguments", arguments.len()),
+                parameters.len(),
+            ));
+        }
+        let arguments = arguments.iter().filter_map(|argument| argument.value());
+        arguments
+            .zip(parameters)
+            .try_for_each(|(argument, &parameter)| self.expect_type(argument, self.type_of(parameter)))
+    }
+
+    fn check_switch(&self, selector: Type, operands: &[Operand]) -> Result<()> {
+        let words = self.width(selector).div_ceil(32) as usize;
+        let cases = operands[2..].chunks(words + 1);
+        let is_case = |case: &[Operand]| {
+            case.iter().position(|part| part.literal().is_none()) == Some(words) && case[words].block().is_some()
+        };
+        if !cases.clone().all(is_case) {
+            return Err(Error::mismatch(
+                ErrorKind::Operands,
+                "other operands",
+                format_args!("cases of {words} words and a block"),
+            ));
+        }
+        // Cases are mostly few or in order, and then need no sorting.
+        let compare = |left: &&[Operand], right: &&[Operand]| {
+            left[..words]
+                .iter()
+                .rev()
+                .map(|word| word.literal())
+                .cmp(right[..words].iter().rev().map(|word| word.literal()))
+        };
+        let repeats = if cases.len() <= 16 {
+            cases
+                .clone()
+                .enumerate()
+                .any(|(index, case)| cases.clone().take(index).any(|earlier| compare(&earlier, &case).is_eq()))
+        } else if cases.clone().is_sorted_by(|left, right| compare(left, right).is_lt()) {
+            false
+        } else {
+            let mut sorted: Vec<_> = cases.collect();
+            sorted.sort_unstable_by(compare);
+            sorted.windows(2).any(|pair| compare(&pair[0], &pair[1]).is_eq())
+        };
+        if repeats {
+            Err(Error::mismatch(ErrorKind::ControlFlow, "two cases with one literal", "each literal once"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_variable(&self, ty: Type, operands: &[Operand], is_local: bool) -> Result<()> {
+        let class = operands[0].enumerant();
+        if class != self.storage_class(ty) || self.pointee(ty) == Some(Type::VOID) {
+            return Err(self.wrong_result(ty, format_args!("a pointer to a value in `{}`", self.display(operands[0]))));
+        }
+        if class != Some(StorageClass::Generic) && is_local != (class == Some(StorageClass::Function)) {
+            let found = format_args!(
+                "a `{}` variable {} a function",
+                self.display(operands[0]),
+                if is_local { "inside" } else { "outside" }
+            );
+            return Err(Error::mismatch(
+                ErrorKind::Misplaced,
+                found,
+                "`Function` inside, and the other classes outside",
+            ));
+        }
+        match (self.pointee(ty), operands) {
+            (Some(pointee), &[_, Operand::Value(initializer)]) => self.expect_type(initializer, pointee),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_number(&self, ty: Type, words: &[Operand]) -> Result<()> {
+        let needed = self.width(ty).div_ceil(32) as usize;
+        if needed == 0 || self.scalar(ty) != ty {
+            Err(self.wrong_result(ty, "a scalar number"))
+        } else if words.len() != needed {
+            Err(Error::mismatch(ErrorKind::Operands, format_args!("{} words", words.len()), needed))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Checks a module before it is lowered, in release builds too.
+//!
+//! - Every operand is defined, and its definition dominates the use.
+//! - Every block ends in a terminator, branches stay inside their function, and phis fit their block's edges.
+//! - Operands and results have the types that the instruction's signature gives.
+//! - Entry points, variables and annotations are well formed.
+//!
+//! Blocks that the entry cannot reach are dropped by lowering, so only their terminators are checked.
+
+mod globals;
+mod instructions;
+
+use alloc::vec::Vec;
+
+use super::{Block, Cfg, Function, Item, Module, Operand, Type, Value};
+use crate::spirv::{Decoration, Op};
+use crate::{Error, ErrorKind, Result};
+
+/// One run reports no more errors than this.
+const MOST_ERRORS: usize = 10;
+/// The stamp of a value that has not been met, and that of a global one.
+const UNDEFINED: u32 = 0;
+const EVERYWHERE: u32 = 1;
+
+/// The verifier's buffers, which it keeps from one module to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Verifier {
+    /// For each value, the stamp of the block that defines it.
+    stamps: Vec<u32>,
+    /// The stamp of the current function's entry. Its other blocks follow by number, so no two functions share one.
+    entry_stamp: u32,
+    /// The blocks of the current function that have phis, which are checked when all its values have been met.
+    joins: Vec<u32>,
+    numbers: Vec<u32>,
+    errors: Option<Error>,
+}
+
+impl Module {
+    /// Checks the module, as compiling it does first. The error is the first mistake in building, or else all that the
+    /// verifier finds: see [`Error::all`].
+    pub fn verify(&self) -> Result<()> {
+        Verifier::default().run(self, &mut Cfg::default(), |_, _| {})
+    }
+}
+
+impl Verifier {
+    /// Checks a module, and shows `inspect` each sound function that has a body, with its graph.
+    pub fn run(&mut self, module: &Module, cfg: &mut Cfg, mut inspect: impl FnMut(Function, &Cfg)) -> Result<()> {
+        module.mistake()?;
+        self.stamps.clear();
+        self.stamps.resize(module.value_count(), UNDEFINED);
+        self.entry_stamp = EVERYWHERE + 1;
+        self.check_globals(module);
+        for function in module.functions() {
+            if let Err(error) = self.check_frame(module, function, cfg) {
+                self.report(|| module.locate(function.declaration(module), error));
+            } else if !cfg.order().is_empty() {
+                self.check_body(module, function, cfg);
+                if self.errors.is_none() {
+                    inspect(function, cfg);
+                }
+            }
+        }
+        self.errors.take().map_or(Ok(()), Err)
+    }
+
+    #[cold]
+    fn report(&mut self, error: impl FnOnce() -> Error) {
+        self.errors = Some(match self.errors.take() {
+            Some(errors) if errors.all().count() == MOST_ERRORS => errors,
+            Some(errors) => errors.and(error()),
+            None => error(),
+        });
+    }
+
+    /// Checks what must hold before the graph can be trusted, and computes it.
+    fn check_frame(&mut self, module: &Module, function: Function, cfg: &mut Cfg) -> Result<()> {
+        let fault = |block: Block, found: &str, needed: &str| {
+            let error =
+                Error::mismatch(ErrorKind::ControlFlow, format_args!("`{}` {found}", module.display(block)), needed);
+            Err(module.locate_in_function(Some(function), block.declaration(module), error))
+        };
+        for &block in module.blocks(function) {
+            let Some(terminator) = module.terminator(block) else {
+                return fault(block, "with no terminator", "a branch or a return at its end");
+            };
+            let merge = module.merge(block).map_or(&[][..], |merge| module.operands(merge));
+            for target in module.operands(terminator).iter().chain(merge).filter_map(|operand| operand.block()) {
+                match module.function_of(target) {
+                    None => return fault(target, "with no instructions", "at least a terminator"),
+                    Some(owner) if owner != function => {
+                        return fault(target, "of another function", "a block of this one");
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        self.check_annotations(module, function.declaration(module))?;
+        for &parameter in module.parameters(function) {
+            module.check_parameter(parameter).and_then(|()| self.check_annotations(module, parameter))?;
+        }
+        if module.blocks(function).is_empty() && module.decoration(function, Decoration::LinkageAttributes).is_none() {
+            return Err(Error::mismatch(ErrorKind::Definition, "no body", "one, or an import"));
+        }
+        cfg.compute(module, function);
+        Ok(())
+    }
+
+    fn check_body(&mut self, module: &Module, function: Function, cfg: &Cfg) {
+        for &parameter in module.parameters(function) {
+            self.stamps[parameter.index()] = self.entry_stamp;
+        }
+        for &local in module.locals(function) {
+            self.visit(module, function, cfg, 0, local);
+        }
+        self.joins.clear();
+        for (number, &block) in (0..).zip(cfg.order()) {
+            let mut is_at_head = true;
+            for value in module.instructions(block) {
+                match module.op(value) {
+                    Op::Phi if is_at_head => {
+                        self.stamps[value.index()] = self.entry_stamp + number;
+                        if self.joins.last() != Some(&number) {
+                            self.joins.push(number);
+                        }
+                    }
+                    op => {
+                        is_at_head &= matches!(op, Op::Line | Op::NoLine);
+                        self.visit(module, function, cfg, number, value);
+                    }
+                }
+            }
+            if let Some(merge) = module.merge(block) {
+                self.visit(module, function, cfg, number, merge);
+            }
+        }
+        for position in 0..self.joins.len() {
+            let number = self.joins[position];
+            for phi in module.phis(cfg.order()[number as usize]) {
+                if let Err(error) = self.check_phi(module, cfg, number, phi) {
+                    self.report(|| module.locate_in_function(Some(function), phi, error));
+                }
+            }
+        }
+        self.entry_stamp += cfg.order().len() as u32;
+    }
+
+    #[inline]
+    fn visit(&mut self, module: &Module, function: Function, cfg: &Cfg, number: u32, value: Value) {
+        let uses = module.operands(value).iter().filter_map(|operand| operand.value());
+        let checked = { uses }
+            .try_for_each(|used| self.check_use(module, cfg, number, used))
+            .and_then(|()| module.check_instruction(value, Some(function)))
+            .and_then(|()| self.check_annotations(module, value));
+        if let Err(error) = checked {
+            self.report(|| module.locate_in_function(Some(function), value, error));
+        }
+        if module.op(value).has_result() {
+            self.stamps[value.index()] = self.entry_stamp + number;
+        }
+    }
+
+    #[inline]
+    fn check_use(&self, module: &Module, cfg: &Cfg, number: u32, used: Value) -> Result<()> {
+        #[cold]
+        fn out_of_reach(module: &Module, used: Value) -> Error {
+            let found = format_args!("a use of `{}`", module.display(used));
+            Error::mismatch(ErrorKind::Definition, found, "a value that is defined on every path to here")
+        }
+        let stamp = self.stamps[used.index()];
+        let is_in_reach = stamp == self.entry_stamp + number
+            || stamp == EVERYWHERE
+            || stamp.checked_sub(self.entry_stamp).is_some_and(|home| cfg.dominates(home, number));
+        if is_in_reach { Ok(()) } else { Err(out_of_reach(module, used)) }
+    }
+
+    fn check_phi(&mut self, module: &Module, cfg: &Cfg, number: u32, phi: Value) -> Result<()> {
+        let ty = module.type_of(phi);
+        if ty == Type::VOID || number == 0 {
+            return Err(Error::mismatch(
+                ErrorKind::ControlFlow,
+                "a phi of `void` or in the entry block",
+                "a value at a join",
+            ));
+        }
+        self.numbers.clear();
+        for pair in module.operands(phi).chunks(2) {
+            let &[Operand::Value(value), Operand::Block(from)] = pair else {
+                return Err(Error::mismatch(ErrorKind::Operands, "other operands", "pairs of a value and a block"));
+            };
+            if let Some(from) = cfg.number(from) {
+                self.check_use(module, cfg, from, value)?;
+                module.expect_type(value, ty)?;
+                self.numbers.push(from);
+            }
+        }
+        self.numbers.sort_unstable();
+        if self.numbers != cfg.predecessors(number) {
+            let list = |numbers: &[u32]| {
+                let names = numbers.iter().map(|&number| format!("`{}`", module.display(cfg.order()[number as usize])));
+                names.take(MOST_ERRORS).collect::<Vec<_>>().join(", ")
+            };
+            let needed = format_args!("one from each of {}", list(cfg.predecessors(number)));
+            return Err(Error::mismatch(
+                ErrorKind::ControlFlow,
+                format_args!("values from [{}]", list(&self.numbers)),
+                needed,
+            ));
+        }
+        self.check_annotations(module, phi)
+    }
+}
