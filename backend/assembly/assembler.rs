@@ -91,6 +91,9 @@ impl<'a> Assembler<'a> {
         let leading_comments = &self.text[..self.lexer.peek().offset];
         let version = options.version.or_else(|| stated_version(leading_comments)).unwrap_or(LATEST_VERSION);
         let mut errors = Vec::new();
+        if self.text.is_empty() {
+            errors.push(self.unexpected("an instruction").at(0));
+        }
         while !self.lexer.peek().text.is_empty() && errors.len() < MOST_ERRORS {
             let first = self.lexer.peek();
             if let Some(map) = &mut map {
@@ -160,6 +163,9 @@ impl<'a> Assembler<'a> {
             [b'%', ..] => {
                 self.take();
                 self.expect("=")?;
+                if self.lexer.peek().text.is_empty() {
+                    return Err(self.unexpected("an instruction"));
+                }
                 Some(first)
             }
             _ => None,
@@ -196,22 +202,31 @@ impl<'a> Assembler<'a> {
                 _ => Meaning::Nothing,
             };
         }
-        let result = result.map(|token| self.ids.get(token.text).inspect_err(|_| self.offset = token.offset));
-        let result = result.transpose()?;
+        let result =
+            result.map(|token| self.result(op, token.text).inspect_err(|_| self.offset = token.offset)).transpose()?;
         self.words.extend(result.map(|id| id.0));
 
         let operands = self.words.len();
         if is_typed { self.operands(op, context) } else { self.untyped_operands() }?;
         if let Some(result) = result {
-            *self.meanings.entry(result) = if op.has_type() { context } else { self.declared(op, result, operands)? };
+            *self.meanings.entry(result) = if op.has_type() { context } else { self.declared(op, operands)? };
         }
         self.offset = op_offset;
         self.words[start] = Sections::first_word(op, self.words.len() - start)?;
         Ok(())
     }
 
+    #[inline]
+    fn result(&mut self, op: Op, token: &'a str) -> Result<Id> {
+        let id = self.ids.get(token)?;
+        if op.is_type() && matches!(self.meanings.get(id), Meaning::Type(_)) {
+            return Err(Error::mismatch(ErrorKind::Definition, "the id of an earlier type", "a new id"));
+        }
+        Ok(id)
+    }
+
     /// The meaning of the result of an instruction that has no type, and whose operands start at `operands`.
-    fn declared(&mut self, op: Op, result: Id, operands: usize) -> Result<Meaning> {
+    fn declared(&self, op: Op, operands: usize) -> Result<Meaning> {
         if op == Op::ExtInstImport {
             return match Set::from_import(&self.string) {
                 None if !Set::is_non_semantic(&self.string) => {
@@ -221,11 +236,8 @@ impl<'a> Assembler<'a> {
                 set => Ok(Meaning::Set(set)),
             };
         }
-        match self.meanings.get(result) {
-            _ if !op.is_type() => Ok(Meaning::Nothing),
-            Meaning::Type(_) => Err(Error::mismatch(ErrorKind::Definition, "the id of an earlier type", "a new id")),
-            _ => Ok(Meaning::Type(NumberType::declared_by(op, &self.words[operands..]))),
-        }
+        let ty = || Meaning::Type(NumberType::declared_by(op, &self.words[operands..]));
+        Ok(if op.is_type() { ty() } else { Meaning::Nothing })
     }
 
     /// Encodes the operands after the result. `context` is the result's meaning.
@@ -309,7 +321,9 @@ impl<'a> Assembler<'a> {
     }
 
     fn string(&mut self, token: &str) -> Result<()> {
-        let Some(inside) = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+        let is_closed =
+            |inside: &&str| inside.bytes().rev().take_while(|&byte| byte == b'\\').count().is_multiple_of(2);
+        let Some(inside) = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(is_closed) else {
             return Err(Error::mismatch(ErrorKind::Syntax, excerpt(token), "a string that starts and ends with `\"`"));
         };
         // The line that ends just before the string, or failing that just after, shows how the file was saved.

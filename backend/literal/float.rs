@@ -106,8 +106,12 @@ impl Format {
             true => (SINGLE, text.parse().map(|number: f32| number.to_bits().into())),
             false => (DOUBLE, text.parse().map(f64::to_bits)),
         };
-        let bits = self.encode(source.decode(bits.map_err(|_| Fault::Malformed)?), dialect);
-        if bits <= self.largest_finite() { Ok(bits) } else { Err(Fault::OutOfRange) }
+        let exact = bits.map_err(|_| Fault::Malformed)?;
+        let bits = self.encode(source.decode(exact), dialect);
+        // For E4M3 alone, spirv-as refuses what would round down to the largest value.
+        let is_refused =
+            (self, source) == (E4M3, SINGLE) && exact > source.encode(self.decode(self.largest_finite()), dialect);
+        if bits <= self.largest_finite() && !is_refused { Ok(bits) } else { Err(Fault::OutOfRange) }
     }
 
     pub fn print(self, bits: u64, dialect: Dialect, out: &mut String) {

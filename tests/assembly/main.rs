@@ -2,10 +2,17 @@
 #![cfg(feature = "assembly")]
 
 mod corpus;
+mod damage;
+mod errors;
+mod grammar;
+mod numbers;
+mod syntax;
 
 use spirvgen::assembly::{AssembleOptions, DisassembleOptions, assemble, disassemble};
 use spirvgen::spirv::Version;
 use spirvgen_testkit::{spirv_as, spirv_dis};
+
+const SAMPLE: &str = include_str!("sample.spvasm");
 
 /// The place of the generator in a header.
 const GENERATOR: usize = 2;
