@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use spirvgen::assembly::{AssembleOptions, assemble};
-use spirvgen::binary::to_bytes;
 use spirvgen::spirv::Version;
 
 use crate::failure::Result;
@@ -58,6 +57,6 @@ impl Arguments {
         let input = Input::read(&self.input)?;
         let options = AssembleOptions { version: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
         let words = assemble(input.text()?, &options).map_err(|error| input.failure(&error))?;
-        output::write(&self.output, &to_bytes(&words))
+        output::write_words(&self.output, &words)
     }
 }

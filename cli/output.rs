@@ -4,19 +4,32 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use spirvgen::binary::to_bytes;
+
 use crate::failure::{Failure, Result};
 
 /// As many links as Linux follows. Past that, opening the path reports the loop.
 const MOST_LINKS: usize = 40;
 
+type Contents<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result {
+    write_with(path, &|out| out.write_all(bytes))
+}
+
+pub fn write_words(path: &Path, words: &[u32]) -> Result {
+    // Piece by piece, since fresh memory for a whole second copy costs more than the copying.
+    write_with(path, &|out| words.chunks(1 << 14).try_for_each(|piece| out.write_all(&to_bytes(piece))))
+}
+
+fn write_with(path: &Path, contents: Contents) -> Result {
     let (name, written) = if path == "-" {
         let mut stdout = io::stdout().lock();
-        (Path::new("<stdout>"), stdout.write_all(bytes).and_then(|()| stdout.flush()))
+        (Path::new("<stdout>"), contents(&mut stdout).and_then(|()| stdout.flush()))
     } else if let Some(file) = replaceable_file(path) {
-        (path, replace(&file, bytes))
+        (path, replace(&file, contents))
     } else {
-        (path, File::options().append(true).open(path).and_then(|mut stream| stream.write_all(bytes)))
+        (path, File::options().append(true).open(path).and_then(|mut stream| contents(&mut stream)))
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -41,7 +54,7 @@ fn replaceable_file(path: &Path) -> Option<PathBuf> {
     None
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, contents: Contents) -> io::Result<()> {
     // Renaming needs no right to the old file, so ask for that first.
     let permissions = match File::options().write(true).open(path) {
         Ok(old) => Some(old.metadata()?.permissions()),
@@ -53,6 +66,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(permissions) = permissions {
         new.as_file().set_permissions(permissions)?;
     }
-    new.as_file_mut().write_all(bytes)?;
+    contents(new.as_file_mut())?;
     new.persist(path).map(drop).map_err(|error| error.error)
 }

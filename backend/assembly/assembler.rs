@@ -6,9 +6,10 @@ use alloc::vec::Vec;
 use super::SourceMap;
 use super::ids::Ids;
 use super::lexer::{Lexer, Token};
+use super::meanings::{Meaning, Meanings};
 use super::vocabulary::Vocabulary;
-use crate::binary::{Header, Id, IdMap, NumberType, Sections, Words};
-use crate::literal::{self, Dialect, excerpt, unknown_name};
+use crate::binary::{Header, Id, NumberType, Sections, Words};
+use crate::literal::{self, Dialect, excerpt};
 use crate::spirv::{Category, Layout, Op, Set, Slot, Version};
 use crate::{Error, ErrorKind, Result};
 
@@ -38,32 +39,12 @@ pub fn assemble_with_map(text: &str, options: &AssembleOptions) -> Result<(Vec<u
     Ok((Assembler::new(text, options).run(options, Some(&mut map))?, map))
 }
 
-/// What the encoding of later instructions needs to know about an id.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Meaning {
-    #[default]
-    Nothing,
-    Type(Option<NumberType>),
-    Value(NumberType),
-    /// An import, which is `None` for a non-semantic set that the grammar does not know.
-    Set(Option<Set>),
-    /// Its definition had an error, so what depends on it is skipped without one.
-    Broken,
-}
-
-impl Meaning {
-    /// Such a set's instructions may go by number, and may have ids that a later version of the set added.
-    fn is_non_semantic_set(self) -> bool {
-        matches!(self, Self::Set(set) if set.is_none_or(|set| Set::is_non_semantic(set.import())))
-    }
-}
-
 struct Assembler<'a> {
     text: &'a str,
     lexer: Lexer<'a>,
     ids: Ids<'a>,
     vocabulary: Vocabulary<'a>,
-    meanings: IdMap<Meaning>,
+    meanings: Meanings,
     words: Vec<u32>,
     /// The last string that was read.
     string: String,
@@ -79,8 +60,8 @@ impl<'a> Assembler<'a> {
             text,
             lexer: Lexer::new(text),
             ids: Ids::new(text, options.preserve_numeric_ids),
-            vocabulary: Vocabulary::default(),
-            meanings: IdMap::growing(text.len()),
+            vocabulary: Vocabulary::new(text),
+            meanings: Meanings::new(text.len()),
             words,
             string: String::new(),
             offset: 0,
@@ -111,8 +92,8 @@ impl<'a> Assembler<'a> {
     /// Moves on to the next instruction, after an error in the one that starts with `first`.
     #[cold]
     fn recover(&mut self, first: Token<'a>) {
-        if let Ok(result) = self.ids.get(first.text) {
-            *self.meanings.entry(result) = Meaning::Broken;
+        if let Ok(result) = self.ids.get(first) {
+            self.meanings.declare(result, Meaning::Broken);
         }
         self.skip_operands();
     }
@@ -124,14 +105,13 @@ impl<'a> Assembler<'a> {
     }
 
     #[inline(always)]
-    fn take(&mut self) -> &'a str {
+    fn take(&mut self) -> Token<'a> {
         let token = self.lexer.take();
         self.offset = token.offset;
-        token.text
+        token
     }
 
     /// Takes a token that must be `needed`.
-    #[inline(always)]
     fn expect(&mut self, needed: &str) -> Result<()> {
         if self.lexer.peek().text != needed {
             return Err(self.unexpected(format_args!("`{needed}`")));
@@ -153,25 +133,20 @@ impl<'a> Assembler<'a> {
 
     #[inline]
     fn instruction(&mut self) -> Result<()> {
-        let first = self.lexer.peek();
-        let result = match first.text.as_bytes() {
+        let result = match self.lexer.peek().text.as_bytes() {
+            _ if self.lexer.is_at_result() => Some(self.take()),
             [b'!', ..] => return self.untyped_operands(),
-            [b'%', ..] if !self.lexer.is_between_instructions() => {
-                let needed = "an instruction: `Op…`, or `%id = Op…` with spaces around the `=`";
-                return Err(Error::mismatch(ErrorKind::Syntax, excerpt(self.take()), needed));
-            }
             [b'%', ..] => {
-                self.take();
-                self.expect("=")?;
-                if self.lexer.peek().text.is_empty() {
-                    return Err(self.unexpected("an instruction"));
-                }
-                Some(first)
+                let needed = "an instruction: `Op…`, or `%id = Op…` with spaces around the `=`";
+                return Err(Error::mismatch(ErrorKind::Syntax, excerpt(self.take().text), needed));
             }
             _ => None,
         };
+        if self.lexer.peek().text.is_empty() {
+            return Err(self.unexpected("an instruction"));
+        }
         let op = match self.take() {
-            "OpUnknown" if result.is_none() => return self.unknown_instruction(),
+            Token { text: "OpUnknown", .. } if result.is_none() => return self.unknown_instruction(),
             name => self.vocabulary.opcode(name)?,
         };
         self.known_instruction(op, result).map_err(|error| error.in_instruction(format_args!("Op{op}")))
@@ -187,37 +162,37 @@ impl<'a> Assembler<'a> {
         }
         self.words.push(0);
         let mut is_typed = true;
-        let mut context = Meaning::Nothing;
         if op.has_type() {
             if self.lexer.is_between_instructions() {
                 return Err(Error::mismatch(ErrorKind::Operands, "no operands", "a result type"));
             }
             let token = self.take();
-            is_typed = !token.starts_with('!');
-            let ty = if is_typed { self.ids.get(token)? } else { Id(immediate(token)?) };
-            self.words.push(ty.0);
-            context = match self.meanings.get(ty) {
-                Meaning::Type(Some(ty)) => Meaning::Value(ty),
-                Meaning::Broken => Meaning::Broken,
-                _ => Meaning::Nothing,
-            };
+            is_typed = !token.text.starts_with('!');
+            self.words.push(if is_typed { self.ids.get(token)?.0 } else { immediate(token.text)? });
         }
-        let result =
-            result.map(|token| self.result(op, token.text).inspect_err(|_| self.offset = token.offset)).transpose()?;
-        self.words.extend(result.map(|id| id.0));
+        if let Some(token) = result {
+            let id = self.result(op, token).inspect_err(|_| self.offset = token.offset)?;
+            self.words.push(id.0);
+        }
 
-        let operands = self.words.len();
-        if is_typed { self.operands(op, context) } else { self.untyped_operands() }?;
-        if let Some(result) = result {
-            *self.meanings.entry(result) = if op.has_type() { context } else { self.declared(op, operands)? };
+        if is_typed { self.operands(op, start) } else { self.untyped_operands() }?;
+        match self.words[start + 1..] {
+            [ty, result, ..] if op.has_type() => self.meanings.define_value(Id(result), Id(ty)),
+            [result, ref operands @ ..] if op.is_type() && op.has_result() => {
+                self.meanings.declare(Id(result), Meaning::Type(NumberType::declared_by(op, operands)));
+            }
+            [result, ..] if op == Op::ExtInstImport => {
+                self.meanings.declare(Id(result), Meaning::of_import(&self.string)?)
+            }
+            _ => {}
         }
         self.offset = op_offset;
         self.words[start] = Sections::first_word(op, self.words.len() - start)?;
         Ok(())
     }
 
-    #[inline]
-    fn result(&mut self, op: Op, token: &'a str) -> Result<Id> {
+    #[inline(always)]
+    fn result(&mut self, op: Op, token: Token<'a>) -> Result<Id> {
         let id = self.ids.get(token)?;
         if op.is_type() && matches!(self.meanings.get(id), Meaning::Type(_)) {
             return Err(Error::mismatch(ErrorKind::Definition, "the id of an earlier type", "a new id"));
@@ -225,25 +200,9 @@ impl<'a> Assembler<'a> {
         Ok(id)
     }
 
-    /// The meaning of the result of an instruction that has no type, and whose operands start at `operands`.
-    fn declared(&self, op: Op, operands: usize) -> Result<Meaning> {
-        if op == Op::ExtInstImport {
-            return match Set::from_import(&self.string) {
-                None if !Set::is_non_semantic(&self.string) => {
-                    let needed = "a known set of instructions, or one that starts with `NonSemantic.`";
-                    Err(unknown_name(ErrorKind::Definition, &self.string, needed, Set::extended().map(Set::import)))
-                }
-                set => Ok(Meaning::Set(set)),
-            };
-        }
-        let ty = || Meaning::Type(NumberType::declared_by(op, &self.words[operands..]));
-        Ok(if op.is_type() { ty() } else { Meaning::Nothing })
-    }
-
-    /// Encodes the operands after the result. `context` is the result's meaning.
+    /// Encodes the operands after the result, of the instruction whose first word is at `start`.
     #[inline]
-    fn operands(&mut self, op: Op, mut context: Meaning) -> Result<()> {
-        let start = self.words.len();
+    fn operands(&mut self, op: Op, start: usize) -> Result<()> {
         let mut layout = op.layout();
         while !self.lexer.is_between_instructions() {
             let is_immediate = self.lexer.peek().text.starts_with('!');
@@ -251,7 +210,7 @@ impl<'a> Assembler<'a> {
                 Some(_) if is_immediate => return self.untyped_operands(),
                 Some(slot) => slot,
                 None if is_immediate => return Ok(()),
-                None if context.is_non_semantic_set() => Op::ExtInst.slots()[0],
+                None if self.context(op, start).is_non_semantic_set() => Op::ExtInst.slots()[0],
                 None => return Err(self.unexpected("the next instruction, as this one takes no more operands")),
             };
             let token = self.take();
@@ -259,25 +218,34 @@ impl<'a> Assembler<'a> {
                 self.words.push(self.ids.get(token)?.0);
                 continue;
             }
-            if op == Op::Switch || slot.category == Category::ExtInst {
-                context = self.meanings.get(Id(self.words[start]));
-            }
+            let context = self.context(op, start);
             if context == Meaning::Broken {
                 self.skip_operands();
                 return Ok(());
             }
-            self.literal(op, slot, token, context, &mut layout)?;
+            self.literal(op, slot, token.text, context, &mut layout)?;
         }
         layout.finish()
     }
 
-    /// Encodes an operand that is no id. `context` is the meaning of the id that it depends on.
+    /// The meaning of the type or the set that an instruction's literals depend on.
+    #[inline]
+    fn context(&self, op: Op, start: usize) -> Meaning {
+        match (op, &self.words[start + 1..]) {
+            (Op::Switch, &[selector, ..]) => self.meanings.of_type_of(Id(selector)),
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, &[_, _, set, ..]) => self.meanings.get(Id(set)),
+            (Op::Constant | Op::SpecConstant, &[ty, ..]) => self.meanings.get(Id(ty)),
+            _ => Meaning::Nothing,
+        }
+    }
+
+    /// Encodes an operand that is no id.
     fn literal(&mut self, op: Op, slot: Slot, token: &'a str, context: Meaning, layout: &mut Layout) -> Result<()> {
         let word = match (slot.category, context) {
             (Category::Integer, _) if op != Op::Switch => word(token)?,
             (Category::Float, _) => return self.number(token, NumberType::Float(32)),
-            (Category::Number, Meaning::Value(ty))
-            | (Category::Integer, Meaning::Value(ty @ (NumberType::Signed(_) | NumberType::Unsigned(_)))) => {
+            (Category::Number, Meaning::Type(Some(ty)))
+            | (Category::Integer, Meaning::Type(Some(ty @ (NumberType::Signed(_) | NumberType::Unsigned(_))))) => {
                 return self.number(token, ty);
             }
             (Category::Number, _) => {
@@ -346,13 +314,13 @@ impl<'a> Assembler<'a> {
 
     fn untyped_operand(&mut self) -> Result<()> {
         let token = self.take();
-        match token.as_bytes() {
-            [b'!', ..] => immediate(token)?.write(&mut self.words),
+        match token.text.as_bytes() {
+            [b'!', ..] => immediate(token.text)?.write(&mut self.words),
             [b'%', ..] => self.ids.get(token)?.write(&mut self.words),
-            [b'"', ..] => self.string(token),
-            _ if token.contains('.') => self.number(token, NumberType::Float(32)),
-            [b'-', ..] => self.number(token, NumberType::Signed(32)),
-            _ => self.number(token, NumberType::Unsigned(32)),
+            [b'"', ..] => self.string(token.text),
+            _ if token.text.contains('.') => self.number(token.text, NumberType::Float(32)),
+            [b'-', ..] => self.number(token.text, NumberType::Signed(32)),
+            _ => self.number(token.text, NumberType::Unsigned(32)),
         }
     }
 
@@ -364,7 +332,7 @@ impl<'a> Assembler<'a> {
         for opening in ["(", ","] {
             self.expect(opening)?;
             let token = self.take();
-            literal::parse_number(token, NumberType::Unsigned(16), Dialect::Assembly, &mut halves)?;
+            literal::parse_number(token.text, NumberType::Unsigned(16), Dialect::Assembly, &mut halves)?;
         }
         let (opcode, count, count_offset) = (halves[0], halves[1], self.offset);
         self.expect(")")?;

@@ -2,16 +2,16 @@
 
 use alloc::vec::Vec;
 
-use super::lexer::Lexer;
+use super::lexer::{Lexer, Token};
+use super::name_table::NameTable;
 use crate::binary::{Id, IdMap};
-use crate::hash::HashMap;
 use crate::literal::{self, Dialect, excerpt};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Ids<'a> {
     /// The ids of names that are decimal numbers, which most are. Those not met yet have 0.
     numbered: IdMap<u32>,
-    named: HashMap<&'a str, Id>,
+    named: NameTable<'a, Id>,
     preserves_numbers: bool,
     /// The preserved numbers that `last` has not passed yet, highest first.
     reserved: Vec<u32>,
@@ -29,7 +29,7 @@ impl<'a> Ids<'a> {
         }
         reserved.sort_unstable_by(|first, second| second.cmp(first));
         let highest_preserved = reserved.first().copied().unwrap_or(0);
-        let (numbered, named) = (IdMap::growing(text.len()), HashMap::default());
+        let (numbered, named) = (IdMap::growing(text.len()), NameTable::new(text));
         Self { numbered, named, preserves_numbers, reserved, last: 0, highest_preserved }
     }
 
@@ -39,9 +39,9 @@ impl<'a> Ids<'a> {
 
     /// The id of a token such as `%main`.
     #[inline(always)]
-    pub fn get(&mut self, token: &'a str) -> Result<Id> {
-        let Some(number) = plain_number(token) else {
-            return self.named.get(token).copied().map_or_else(|| self.add_name(token), Ok);
+    pub fn get(&mut self, token: Token<'a>) -> Result<Id> {
+        let Some(number) = plain_number(token.text) else {
+            return self.named.get(token).map_or_else(|| self.add_name(token), Ok);
         };
         if self.preserves_numbers {
             return Ok(Id(number));
@@ -54,14 +54,18 @@ impl<'a> Ids<'a> {
         Ok(Id(*id))
     }
 
-    fn add_name(&mut self, token: &'a str) -> Result<Id> {
+    fn add_name(&mut self, token: Token<'a>) -> Result<Id> {
         let is_sound = |name: &&str| !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || part == '_');
-        let Some(name) = token.strip_prefix('%').filter(is_sound) else {
-            return Err(Error::mismatch(ErrorKind::Syntax, excerpt(token), "an id: `%`, then letters, digits or `_`"));
+        let Some(name) = token.text.strip_prefix('%').filter(is_sound) else {
+            return Err(Error::mismatch(
+                ErrorKind::Syntax,
+                excerpt(token.text),
+                "an id: `%`, then letters, digits or `_`",
+            ));
         };
         let id = match preserved_number(name).filter(|_| self.preserves_numbers) {
             Some(u32::MAX) => {
-                return Err(Error::mismatch(ErrorKind::Limit, excerpt(token), "an id below a 32-bit bound"));
+                return Err(Error::mismatch(ErrorKind::Limit, excerpt(token.text), "an id below a 32-bit bound"));
             }
             Some(number) => number,
             None => {

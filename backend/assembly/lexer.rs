@@ -1,6 +1,8 @@
 //! Splits assembly into words. Line ends mean nothing, and a comment runs from `;` to the end of its line.
 //!
-//! Scanning takes eight bytes at a time, since a branch for each byte would be most of the assembler's time.
+//! The usual word is scanned eight bytes at a time, since a branch for each byte would be most of the assembler's time.
+
+use core::num::NonZero;
 
 /// A word, a quoted string, or one of `(`, `,` and `)`. It is empty only at the end of the text.
 #[derive(Clone, Copy, Default)]
@@ -9,11 +11,12 @@ pub(super) struct Token<'a> {
     pub offset: usize,
 }
 
-/// A walk through the tokens, which can see the next one.
+/// A walk through the tokens, which can see the next one. The `=` after a result is no token of its own.
 #[derive(Clone)]
 pub(super) struct Lexer<'a> {
     text: &'a str,
     next: Token<'a>,
+    next_is_result: bool,
     /// Where the token after `next` starts.
     position: usize,
 }
@@ -27,9 +30,39 @@ const fn below(bytes: u64, limit: u8) -> u64 {
     bytes.wrapping_sub(repeated(limit)) & !bytes & repeated(0x80)
 }
 
+/// Enough for the usual word, the blanks after it and the first byte of the next.
+type Window = [u8; 64];
+
+/// The first index from `start` on whose byte `marks` sets a bit in, looking at no more than 24.
+#[inline(always)]
+fn scan(window: &Window, start: usize, marks: impl Fn(u64) -> u64) -> Option<usize> {
+    [start, start + 8, start + 16].into_iter().find_map(|index| {
+        let marked = NonZero::new(marks(u64::from_le_bytes(*window[index..].first_chunk()?)))?;
+        Some(index + marked.trailing_zeros() as usize / 8)
+    })
+}
+
+/// Where the word at the start of `window` ends, where the next starts and whether `=` is between them, if all that
+/// is as `spirv-dis` prints it.
+#[inline(always)]
+fn usual_word(window: &Window) -> Option<(usize, usize, bool)> {
+    // Quotes, and everything but `;` that ends a word, come before `-` in ASCII.
+    if window[0] < b'-' && window[0] != b'%' {
+        return None;
+    }
+    let end = scan(window, 1, |bytes| below(bytes, b'-') | below(bytes ^ repeated(b';'), 1))?;
+    let (next, is_result) = match window[end..] {
+        [b' ', b'=', b' ', ..] if window[0] == b'%' => (end + " = ".len(), true),
+        [b' ', ..] => (end + 1, false),
+        [b'\n', ..] => (scan(window, end + 1, |bytes| bytes ^ repeated(b' '))?, false),
+        _ => return None,
+    };
+    (window[next] > b' ' && !matches!(window[next], b';' | b'=')).then_some((end, next, is_result))
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        let mut lexer = Self { text, next: Token::default(), position: 0 };
+        let mut lexer = Self { text, next: Token::default(), next_is_result: false, position: 0 };
         lexer.position = lexer.skip_blanks(text.len() - text.trim_start_matches('\u{feff}').len());
         lexer.take();
         lexer
@@ -43,19 +76,23 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     pub fn take(&mut self) -> Token<'a> {
         let offset = self.position;
-        let end = self.token_end(offset);
-        self.position = self.skip_blanks(end);
-        core::mem::replace(&mut self.next, Token { text: &self.text[offset..end], offset })
+        let rest = &self.text[offset..];
+        let (length, distance, is_result) =
+            rest.as_bytes().first_chunk().and_then(usual_word).unwrap_or_else(|| self.any_token());
+        (self.position, self.next_is_result) = (offset + distance, is_result);
+        core::mem::replace(&mut self.next, Token { text: &rest[..length], offset })
     }
 
-    /// Whether the next token is no operand: it is `Op…`, it is an id with `=` after it, or the text has ended.
+    /// Whether the next token is an id with `=` after it.
+    #[inline]
+    pub fn is_at_result(&self) -> bool {
+        self.next_is_result
+    }
+
+    /// Whether the next token is no operand: it is a result or `Op…`, or the text has ended.
     #[inline]
     pub fn is_between_instructions(&self) -> bool {
-        match self.next.text.as_bytes() {
-            [b'%', ..] => self.byte(self.position) == Some(b'='),
-            [] | [b'O', b'p', b'A'..=b'Z', ..] => true,
-            _ => false,
-        }
+        self.next_is_result || matches!(self.next.text.as_bytes(), [] | [b'O', b'p', b'A'..=b'Z', ..])
     }
 
     #[inline]
@@ -63,47 +100,31 @@ impl<'a> Lexer<'a> {
         self.text.as_bytes().get(position).copied()
     }
 
-    /// The first position from `start` on whose byte `marks` sets a bit in, or one in the last seven bytes.
-    #[inline(always)]
-    fn scan(&self, mut start: usize, marks: impl Fn(u64) -> u64) -> usize {
-        while let Some(&bytes) = self.text.as_bytes()[start..].first_chunk() {
-            match marks(u64::from_le_bytes(bytes)) {
-                0 => start += bytes.len(),
-                marked => return start + marked.trailing_zeros() as usize / 8,
-            }
-        }
-        start
+    /// As [`usual_word`], for any text.
+    #[inline(never)]
+    fn any_token(&self) -> (usize, usize, bool) {
+        let start = self.position;
+        let end = self.token_end(start);
+        let next = self.skip_blanks(end);
+        let is_result =
+            (self.byte(start), self.byte(next)) == (Some(b'%'), Some(b'=')) && self.token_end(next) == next + 1;
+        (end - start, if is_result { self.skip_blanks(next + 1) } else { next } - start, is_result)
     }
 
-    #[inline(always)]
     fn skip_blanks(&self, mut position: usize) -> usize {
-        if let Some(&[b' ', b'!'..=b':' | b'<'..]) = self.text.as_bytes()[position..].first_chunk() {
-            return position + 1;
-        }
         loop {
             position = match self.byte(position) {
-                Some(b' ' | b'\t' | b'\r' | b'\n') => self.scan(position + 1, |bytes| bytes ^ repeated(b' ')),
+                Some(b' ' | b'\t' | b'\r' | b'\n') => position + 1,
                 Some(b';') => self.text[position..].find('\n').map_or(self.text.len(), |length| position + length),
                 _ => return position,
             };
         }
     }
 
-    #[inline(always)]
-    fn token_end(&self, start: usize) -> usize {
-        match self.byte(start) {
-            None => start,
-            Some(b'(' | b',' | b')') => start + 1,
-            Some(b'"') => self.token_end_by_byte(start),
-            Some(_) => {
-                // Quotes, and everything but `;` that ends a word, come before `-` in ASCII.
-                let end = self.scan(start + 1, |bytes| below(bytes, b'-') | below(bytes ^ repeated(b';'), 1));
-                if matches!(self.byte(end), Some(b' ' | b'\n')) { end } else { self.token_end_by_byte(end) }
-            }
+    fn token_end(&self, mut position: usize) -> usize {
+        if matches!(self.byte(position), Some(b'(' | b',' | b')')) {
+            return position + 1;
         }
-    }
-
-    fn token_end_by_byte(&self, mut position: usize) -> usize {
         let mut is_quoted = false;
         while let Some(byte) = self.byte(position) {
             match byte {

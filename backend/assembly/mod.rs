@@ -14,6 +14,8 @@ mod blocks;
 mod disassembler;
 mod ids;
 mod lexer;
+mod meanings;
+mod name_table;
 mod names;
 mod printer;
 mod source_map;

@@ -2,29 +2,34 @@
 
 use alloc::string::String;
 
+use super::lexer::Token;
+use super::name_table::NameTable;
 use crate::hash::HashMap;
 use crate::literal::unknown_name;
 use crate::spirv::{Kind, Op, Set};
 use crate::{ErrorKind, Result};
 
-#[derive(Default)]
 pub(super) struct Vocabulary<'a> {
-    opcodes: HashMap<&'a str, Op>,
+    opcodes: NameTable<'a, Op>,
     inner_ops: HashMap<(Set, &'a str), Op>,
     enumerants: HashMap<(Kind, &'a str), u32>,
 }
 
 impl<'a> Vocabulary<'a> {
-    /// The core instruction that a token such as `OpIAdd` names.
-    #[inline]
-    pub fn opcode(&mut self, token: &'a str) -> Result<Op> {
-        self.opcodes.get(token).copied().map_or_else(|| self.add_opcode(token), Ok)
+    pub fn new(text: &'a str) -> Self {
+        Self { opcodes: NameTable::new(text), inner_ops: HashMap::default(), enumerants: HashMap::default() }
     }
 
-    fn add_opcode(&mut self, token: &'a str) -> Result<Op> {
-        let op = token.strip_prefix("Op").and_then(|name| Set::CORE.op_named(name)).ok_or_else(|| {
+    /// The core instruction that a token such as `OpIAdd` names.
+    #[inline]
+    pub fn opcode(&mut self, token: Token<'a>) -> Result<Op> {
+        self.opcodes.get(token).map_or_else(|| self.add_opcode(token), Ok)
+    }
+
+    fn add_opcode(&mut self, token: Token<'a>) -> Result<Op> {
+        let op = token.text.strip_prefix("Op").and_then(|name| Set::CORE.op_named(name)).ok_or_else(|| {
             let known = names(Set::CORE).map(|name| String::from("Op") + name);
-            unknown_name(ErrorKind::Syntax, token, "an instruction", known)
+            unknown_name(ErrorKind::Syntax, token.text, "an instruction", known)
         })?;
         self.opcodes.insert(token, op);
         Ok(op)

@@ -33,7 +33,7 @@ fn each_mistake_is_one_error_at_its_token() {
         ("OpStore %a %b ^Aligned", "needed LiteralInteger"),
         ("OpReturn ^%a", "takes no more operands"),
         ("^%a=OpTypeVoid", "spaces around the `=`"),
-        ("%a ^=", "the end of the text"),
+        ("^%a =", "the end of the text"),
         ("^%a.b = OpTypeVoid", "letters, digits or `_`"),
         ("OpBranch ^label", "needed an id"),
         ("OpStore %a^, %b", "found `,`"),
