@@ -365,7 +365,7 @@ fn immediate(token: &str) -> Result<u32> {
 
 /// The version in the header that the disassembler prints.
 fn stated_version(comments: &str) -> Option<Version> {
-    comments.trim_start_matches('\u{feff}').lines().find_map(|line| {
+    comments.trim_start_matches('\u{feff}').split(['\n', '\r']).find_map(|line| {
         let minor =
             line.trim_start().strip_prefix("; Version: 1.")?.split(|digit: char| !digit.is_ascii_digit()).next()?;
         Some(Version::new(1, minor.parse().ok()?)).filter(|&version| version <= LATEST_VERSION)

@@ -115,7 +115,9 @@ impl<'a> Lexer<'a> {
         loop {
             position = match self.byte(position) {
                 Some(b' ' | b'\t' | b'\r' | b'\n') => position + 1,
-                Some(b';') => self.text[position..].find('\n').map_or(self.text.len(), |length| position + length),
+                Some(b';') => {
+                    self.text[position..].find(['\n', '\r']).map_or(self.text.len(), |length| position + length)
+                }
                 _ => return position,
             };
         }

@@ -151,7 +151,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// The next instruction, if its first words are sound.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self) -> Option<Instruction<'a>> {
         let first = *self.rest.first()?;
         let op = Op::from_opcode(first & 0xFFFF)?;
@@ -211,8 +211,9 @@ impl<'a> Decoder<'a> {
 impl<'a> Iterator for Decoder<'a> {
     type Item = Result<Instruction<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        // Out of line, an instruction would travel through memory, which doubles the time.
         self.read().map(Ok).or_else(|| self.fault().map(Err))
     }
 }
@@ -239,7 +240,7 @@ impl<'a> Instruction<'a> {
         let mut layout = self.op.layout();
         let mut rest = self.operands;
         while let [word, ..] = *rest {
-            let Some(slot) = layout.next().or_else(|| self.later_slot()) else {
+            let Some(slot) = layout.next().or_else(|| self.context.later_slot()) else {
                 let found = format_args!("{} more words", rest.len());
                 return Err(Error::mismatch(ErrorKind::Operands, found, "the end of the instruction"));
             };
@@ -249,7 +250,7 @@ impl<'a> Instruction<'a> {
                 Category::Integer if self.op != Op::Switch => Operand::Integer(word),
                 Category::Float => Operand::Float(f32::from_bits(word)),
                 Category::Integer | Category::Number => {
-                    let (ty, words) = self.number(rest)?;
+                    let (ty, words) = self.context.number(rest)?;
                     length = words.len();
                     Operand::Number(ty, words)
                 }
@@ -262,7 +263,7 @@ impl<'a> Instruction<'a> {
                     layout.follow(slot, word)?;
                     Operand::Enum(slot.kind, word)
                 }
-                Category::ExtInst | Category::SpecOp => match self.inner_op(slot.category, word)? {
+                Category::ExtInst | Category::SpecOp => match self.context.inner_op(slot.category, word)? {
                     Some(op) => {
                         layout = op.layout();
                         Operand::Op(op)
@@ -274,16 +275,19 @@ impl<'a> Instruction<'a> {
         }
         layout.finish()
     }
+}
 
+impl Fact {
     /// The slot of an id that a later version of a non-semantic set has added to the instruction.
     #[cold]
-    fn later_slot(&self) -> Option<Slot> {
-        let is_open = matches!(self.context, Fact::Set(set) if Set::is_non_semantic(set.import()));
+    fn later_slot(self) -> Option<Slot> {
+        let is_open = matches!(self, Self::Set(set) if Set::is_non_semantic(set.import()));
         is_open.then(|| Op::ExtInst.slots()[0])
     }
 
-    fn number(&self, rest: &'a [u32]) -> Result<(NumberType, &'a [u32])> {
-        let Some(ty) = self.number_type() else {
+    #[inline]
+    fn number(self, rest: &[u32]) -> Result<(NumberType, &[u32])> {
+        let Self::Number(ty) = self else {
             let needed = "an integer or float type that is declared earlier";
             return Err(Error::mismatch(ErrorKind::Type, "a literal of another type", needed));
         };
@@ -291,15 +295,15 @@ impl<'a> Instruction<'a> {
         Ok((ty, rest.get(..ty.words()).ok_or_else(short)?))
     }
 
-    fn inner_op(&self, category: Category, number: u32) -> Result<Option<Op>> {
-        let (op, set) = match (category, self.context) {
+    fn inner_op(self, category: Category, number: u32) -> Result<Option<Op>> {
+        let (op, set) = match (category, self) {
             (Category::SpecOp, _) => (Op::from_opcode(number), "the core"),
-            (_, Fact::Set(set)) if Set::is_non_semantic(set.import()) => return Ok(set.op(number)),
-            (_, Fact::Set(set)) => (set.op(number), set.import()),
-            (_, Fact::UnknownNonSemanticSet) => return Ok(None),
+            (_, Self::Set(set)) if Set::is_non_semantic(set.import()) => return Ok(set.op(number)),
+            (_, Self::Set(set)) => (set.op(number), set.import()),
+            (_, Self::UnknownNonSemanticSet) => return Ok(None),
             _ => {
                 let needed = "an imported set that is known or non-semantic";
-                return Err(Error::mismatch(ErrorKind::Definition, Id(self.operands[0]), needed));
+                return Err(Error::mismatch(ErrorKind::Definition, "an instruction of another set", needed));
             }
         };
         op.map(Some).ok_or_else(|| Error::new(ErrorKind::Encoding, format_args!("{set} has no instruction {number}")))

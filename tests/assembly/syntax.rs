@@ -102,6 +102,7 @@ fn the_version_comes_from_the_options_then_from_a_leading_comment() {
 fn a_file_reads_the_same_however_it_was_saved() {
     let variants = [
         SAMPLE.replace('\n', "\r\n"),
+        SAMPLE.replace("\n  ", "\r  "),
         format!("\u{feff}{SAMPLE}"),
         SAMPLE.replace(" = ", "\t=\t").replace("  ", "\t"),
         SAMPLE.trim_end().to_owned(),

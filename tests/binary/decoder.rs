@@ -96,7 +96,7 @@ fn damage_is_named_at_the_offset_of_its_instruction() {
         ("OpStore %1 !2 !2", ErrorKind::Operands, "needed LiteralInteger"),
         ("OpBranch !1 !2", ErrorKind::Operands, "1 more words"),
         ("%1 = OpConstant %2 !3", ErrorKind::Type, "declared earlier"),
-        ("%1 = OpExtInst %2 %3 !4", ErrorKind::Definition, "%3"),
+        ("%1 = OpExtInst %2 %3 !4", ErrorKind::Definition, "an imported set"),
     ];
     for (text, kind, message) in cases {
         let error = operands(&words_of(&format!("!0x00010000 {text}"))).expect_err(text);
