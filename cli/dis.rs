@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Add headings, and comments that show an id's number and decorations
     #[arg(long)]
     comment: bool,
+    /// Print an instruction that does not fit the grammar as OpUnknown, and go on
+    #[arg(long)]
+    handle_unknown_opcodes: bool,
     /// Colour the text [default: on a terminal]
     #[arg(long, overrides_with = "no_color")]
     color: bool,
@@ -57,12 +60,18 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let Self { raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, .. } = self;
         let shows_color = self.output == *"-" && AutoStream::choice(&io::stdout()) != ColorChoice::Never;
-        let color = self.color || (shows_color && !self.no_color);
-        let options =
-            DisassembleOptions { raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, color };
-
+        let options = DisassembleOptions {
+            raw_id: self.raw_id,
+            no_header: self.no_header,
+            no_indent: self.no_indent,
+            nested_indent: self.nested_indent,
+            reorder_blocks: self.reorder_blocks,
+            offsets: self.offsets,
+            comment: self.comment,
+            handle_unknown_opcodes: self.handle_unknown_opcodes,
+            color: self.color || (shows_color && !self.no_color),
+        };
         let input = Input::read(&self.input)?;
         let text = disassemble(&input.words()?, &options).map_err(|error| input.failure(&error))?;
         output::write(&self.output, text.as_bytes())

@@ -34,6 +34,8 @@ pub struct DisassembleOptions {
     pub offsets: bool,
     /// Add headings, and comments that show an id's number and decorations.
     pub comment: bool,
+    /// Print an instruction that does not fit the grammar as `OpUnknown` and its words, and go on.
+    pub handle_unknown_opcodes: bool,
     /// Colour the text for a terminal.
     pub color: bool,
 }
@@ -44,22 +46,32 @@ pub struct DisassembleOptions {
 /// that does not.
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String> {
     let decoder = Decoder::new(words)?;
+    let instructions = || {
+        let mut decoder = decoder.clone();
+        core::iter::from_fn(
+            #[inline(always)]
+            move || match options.handle_unknown_opcodes.then(|| decoder.take_unknown()).flatten() {
+                Some(unknown) => Some(Ok(unknown)),
+                None => decoder.next(),
+            },
+        )
+    };
     let printer = Printer {
-        names: Names::new(decoder.clone(), words.len(), !options.raw_id),
+        names: Names::new(instructions().map_while(Result::ok), decoder.header().bound, words.len(), !options.raw_id),
         out: String::with_capacity(words.len() * 16),
         is_indented: !options.no_indent,
         is_colored: options.color,
         invisible: 0,
     };
     let (headings, decorations) = Default::default();
-    let mut page = Page { printer, options: *options, headings, decorations, comment_column: 0 };
+    let mut page = Page { words, printer, options: *options, headings, decorations, comment_column: 0 };
     if !options.no_header {
         header(decoder.header(), &mut page.printer.out);
     }
 
     let arranges_blocks = options.nested_indent || options.reorder_blocks;
     let mut body = Vec::new();
-    for instruction in decoder {
+    for instruction in instructions() {
         let instruction = instruction?;
         if options.comment {
             page.heading(&instruction);
@@ -84,7 +96,8 @@ fn header(Header { version, generator, bound, schema }: Header, out: &mut String
     _ = writeln!(out, "; Bound: {bound}\n; Schema: {schema}");
 }
 
-struct Page {
+struct Page<'a> {
+    words: &'a [u32],
     printer: Printer,
     options: DisassembleOptions,
     /// The sections' headings that are printed already.
@@ -95,7 +108,7 @@ struct Page {
     comment_column: usize,
 }
 
-impl Page {
+impl Page<'_> {
     /// Prints the instructions that were held back, and forgets them.
     fn body(&mut self, body: &mut Vec<Instruction>) -> Result<()> {
         if body.is_empty() {
@@ -117,6 +130,10 @@ impl Page {
 
     #[inline]
     fn line(&mut self, instruction: &Instruction, nesting: usize) -> Result<()> {
+        if self.options.handle_unknown_opcodes && instruction.visit(drop).is_err() {
+            self.printer.unknown(&self.words[instruction.offset / size_of::<u32>()..], nesting);
+            return Ok(());
+        }
         let start = self.printer.out.len() - self.printer.invisible;
         self.printer.instruction(instruction, nesting)?;
         if self.options.comment || self.options.offsets {

@@ -6,7 +6,7 @@ use core::ops::Range;
 
 use hashbrown::HashTable;
 
-use crate::binary::{Decoder, Id, IdMap, Instruction, NumberType, Operand};
+use crate::binary::{Id, IdMap, Instruction, NumberType, Operand};
 use crate::hash::hash;
 use crate::literal::{self, Dialect};
 use crate::spirv::{BuiltIn, Decoration, FPEncoding, Kind, Op};
@@ -70,13 +70,18 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Reads as far as the module is sound. Unless `is_friendly`, ids keep their numbers.
-    pub fn new(decoder: Decoder, module_words: usize, is_friendly: bool) -> Self {
-        let spans = IdMap::new(decoder.header().bound, module_words);
+    /// Unless `is_friendly`, ids keep their numbers.
+    pub fn new<'a>(
+        instructions: impl Iterator<Item = Instruction<'a>>,
+        bound: u32,
+        module_words: usize,
+        is_friendly: bool,
+    ) -> Self {
+        let spans = IdMap::new(bound, module_words);
         let text = String::with_capacity(module_words * 2);
         let mut names = Self { text, spans, taken: HashTable::new(), has_numeric_name: false };
         let mut wish = String::new();
-        for instruction in decoder.map_while(Result::ok) {
+        for instruction in instructions {
             let annotated = instruction.operands.first().filter(|_| matches!(instruction.op, Op::Name | Op::Decorate));
             let Some(id) = instruction.result.or(annotated.copied().map(Id)) else { continue };
             if names.spans.get(id).length != 0 {
@@ -122,22 +127,23 @@ impl Names {
         }
         let start = self.text.len();
         literal::print_word(id.0, &mut self.text);
-        self.assign(id, start);
+        *self.spans.entry(id) = self.span_from(start);
     }
 
-    /// Gives `id` the text from `start` on.
+    /// The text from `start` on, or none once there is too much of it to count in 32 bits.
     #[inline]
-    fn assign(&mut self, id: Id, start: usize) -> Span {
+    fn span_from(&self, start: usize) -> Span {
         let length = (self.text.len() - start) as u32;
-        let span = u32::try_from(start).map_or(Span::default(), |start| Span { start, length });
-        *self.spans.entry(id) = span;
-        span
+        u32::try_from(start).map_or(Span::default(), |start| Span { start, length })
     }
 
     /// Gives `id` the first free one of `name`, `name_0`, `name_1` and so on.
     fn claim(&mut self, id: Id, name: &mut String) {
         let stem = name.len();
         if self.is_taken(name) {
+            if self.next_suffix(name).is_none() {
+                self.take(name);
+            }
             let mut suffix = self.next_suffix(name).map_or(0, |suffix| *suffix);
             while name.len() == stem || self.is_taken(name) {
                 name.truncate(stem);
@@ -150,10 +156,15 @@ impl Names {
             }
         }
         self.has_numeric_name |= name.bytes().all(|digit| digit.is_ascii_digit());
+        *self.spans.entry(id) = self.take(name);
+    }
+
+    fn take(&mut self, name: &str) -> Span {
         let start = self.text.len();
         self.text.push_str(name);
-        let span = self.assign(id, start);
-        self.taken.insert_unique(hash(name.as_str()), (span, 0), |entry| hash(&self.text[entry.0.range()]));
+        let span = self.span_from(start);
+        self.taken.insert_unique(hash(name), (span, 0), |entry| hash(&self.text[entry.0.range()]));
+        span
     }
 
     fn is_taken(&mut self, name: &str) -> bool {

@@ -71,6 +71,18 @@ impl Printer {
         self.operands(instruction, 0)
     }
 
+    /// Prints the whole line of the instruction that `words` start with, as numbers.
+    pub fn unknown(&mut self, words: &[u32], nesting: usize) {
+        let (opcode, count) = (words[0] as u16, words[0] as usize >> 16);
+        self.spaces(nesting + if self.is_indented { OP_COLUMN } else { 0 });
+        _ = write!(self.out, "OpUnknown({opcode}, {count})");
+        for &word in &words[1..count] {
+            self.out.push(' ');
+            literal::print_word(word, &mut self.out);
+        }
+        self.out.push_str("  ; note: ID bound may be incorrect after reassembly\n");
+    }
+
     /// Prints the operands after the result, but for the first `skipped`. Each has a space in front.
     #[inline(always)]
     pub fn operands(&mut self, instruction: &Instruction, mut skipped: usize) -> Result<()> {

@@ -150,6 +150,16 @@ impl<'a> Decoder<'a> {
         self.header
     }
 
+    /// Steps over the next instruction if its opcode is unknown. It comes back as an `OpNop` with all of its words
+    /// for operands, so [`Instruction::visit`] fails on it.
+    #[cfg(feature = "assembly")]
+    pub(crate) fn take_unknown(&mut self) -> Option<Instruction<'a>> {
+        let first =
+            *self.rest.first().filter(|&&first| first >> 16 != 0 && Op::from_opcode(first & 0xFFFF).is_none())?;
+        let (offset, operands) = (self.offset(), self.rest.split_off(..first as usize >> 16)?);
+        Some(Instruction { op: Op::Nop, result_type: None, result: None, operands, offset, context: Fact::Nothing })
+    }
+
     /// The next instruction, if its first words are sound.
     #[inline(always)]
     fn read(&mut self) -> Option<Instruction<'a>> {
@@ -230,7 +240,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// The type of a constant's value or a switch's cases.
-    #[inline]
+    #[cfg(feature = "assembly")]
     pub(crate) fn number_type(&self) -> Option<NumberType> {
         if let Fact::Number(ty) = self.context { Some(ty) } else { None }
     }

@@ -93,3 +93,44 @@ fn split_sign(text: &str) -> (bool, &str) {
 fn strip_hex_prefix(text: &str) -> Option<&str> {
     text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"))
 }
+
+/// `tests/assembly` holds the other dialect against SPIRV-Tools.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str, ty: NumberType) -> Option<Vec<u32>> {
+        let mut words = Vec::new();
+        parse_number(text, ty, Dialect::Plain, &mut words).ok().map(|()| words)
+    }
+
+    fn print(words: &[u32], ty: NumberType) -> String {
+        let mut text = String::new();
+        print_number(words, ty, Dialect::Plain, &mut text).unwrap();
+        text
+    }
+
+    #[test]
+    fn plain_floats_round_to_nearest_even() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..10_000 {
+            // Clearing low bits makes ties common, and the range reaches below the subnormals.
+            let (fraction, power) = (random.u64(..1 << 52) & u64::MAX << random.u32(..40), random.i64(-160..127));
+            let nearest = f64::from_bits(((power + 1023) as u64) << 52 | fraction) as f32;
+            let text = format!("0x1.{fraction:013x}p{power}");
+            assert_eq!(parse(&text, NumberType::Float(32)), Some(vec![nearest.to_bits()]), "{text}");
+        }
+        assert_eq!(parse("0.3", NumberType::Float(16)), Some(vec![0x34CD]));
+        assert_eq!(parse("65520", NumberType::Float(16)), None);
+    }
+
+    #[test]
+    fn plain_numbers_print_short_and_read_back() {
+        assert_eq!(print(&[0.1_f32.to_bits()], NumberType::Float(32)), "0.1");
+        assert_eq!(print(&[0x34CD], NumberType::Float(16)), "0.3");
+        assert_eq!(parse("010", NumberType::Unsigned(8)), Some(vec![10]));
+        for bits in 0..=0xFFFF {
+            assert_eq!(parse(&print(&[bits], NumberType::Float(16)), NumberType::Float(16)), Some(vec![bits]));
+        }
+    }
+}

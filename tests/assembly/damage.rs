@@ -19,10 +19,17 @@ fn try_text(text: &str, preserve_numeric_ids: bool) -> bool {
 
 /// Whether the words were taken.
 fn try_words(words: &[u32], random: &mut Rng) -> bool {
-    let [raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, color] =
-        std::array::from_fn(|_| random.bool());
-    let options =
-        DisassembleOptions { raw_id, no_header, no_indent, nested_indent, reorder_blocks, offsets, comment, color };
+    let options = DisassembleOptions {
+        raw_id: random.bool(),
+        no_header: random.bool(),
+        no_indent: random.bool(),
+        nested_indent: random.bool(),
+        reorder_blocks: random.bool(),
+        offsets: random.bool(),
+        comment: random.bool(),
+        handle_unknown_opcodes: random.bool(),
+        color: random.bool(),
+    };
     let text = disassemble(words, &options);
     if let Err(error) = &text {
         assert!(error.place().offset.is_some_and(|offset| offset <= size_of_val(words)), "{error}\n{words:x?}");

@@ -37,6 +37,7 @@ fn text_of(words: &[u32], flags: &[&str]) -> String {
         reorder_blocks: has("--reorder-blocks"),
         offsets: has("--offsets"),
         comment: has("--comment"),
+        handle_unknown_opcodes: has("--handle-unknown-opcodes"),
         color: has("--color"),
     };
     disassemble(words, &options).unwrap_or_else(|error| panic!("{error}"))

@@ -56,6 +56,19 @@ fn names_clash_as_with_spirv_dis() {
 }
 
 #[test]
+fn unknown_instructions_print_as_numbers_on_request() {
+    let words = words_of(
+        r#"%set = OpExtInstImport "GLSL.std.450" OpCapability !99999 %float = OpTypeFloat 32 OpUnknown(9999, 3) %float 77
+           OpUnknown(9998, 1) %a = OpExtInst %float %set !900 %float 5 %one = OpConstant %float 1"#,
+    );
+    let flags = ["--handle-unknown-opcodes", "--offsets"];
+    assert_eq!(words_of(&text_of(&words, &flags))[Header::WORDS..][..14], words[Header::WORDS..][..14]);
+    if has_tools("spirv-dis") {
+        disassemble_alike("unknown", &words, &flags);
+    }
+}
+
+#[test]
 fn output_of_glslang_with_debug_information_reads_and_prints_alike() {
     let shader = "#version 460
         #extension GL_EXT_debug_printf : require

@@ -54,6 +54,9 @@ fn the_flags_of_dis_are_those_of_spirv_dis() {
         assert_eq!(text, spirv_dis(&words, &[flag]).unwrap());
         assert_ne!(text, plain, "{flag}");
     }
+    folder.write("new.spvasm", "OpUnknown(9999, 2) 7");
+    folder.succeed("asm new.spvasm");
+    assert!(folder.print("dis --handle-unknown-opcodes out.spv").contains("OpUnknown(9999, 2) 7"));
 }
 
 #[test]
