@@ -1,6 +1,6 @@
 //! Hashing with a fixed seed, since the library keeps no global state.
 
-use core::hash::{BuildHasher, Hash};
+use core::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::fast::FixedState;
 
@@ -9,4 +9,11 @@ pub(crate) type HashMap<K, V> = hashbrown::HashMap<K, V, FixedState>;
 #[inline]
 pub(crate) fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
+}
+
+#[inline]
+pub(crate) fn hash_words(words: impl Iterator<Item = u32>) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    words.for_each(|word| hasher.write_u32(word));
+    hasher.finish()
 }

@@ -16,11 +16,15 @@ pub mod ir;
 pub mod lift;
 #[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
+mod lower;
 #[cfg(feature = "lift")]
 pub mod reflect;
 pub mod spirv;
+mod target;
 #[cfg(feature = "text")]
 pub mod text;
 
 pub use error::{Error, ErrorKind, Place, Result};
 pub use ir::{Block, Builder, Function, Module, Type, Value};
+pub use lower::*;
+pub use target::{Api, Target};

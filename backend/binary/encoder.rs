@@ -2,10 +2,7 @@
 
 use alloc::vec::Vec;
 
-use hashbrown::HashTable;
-
 use super::{Header, Id, Sections, Words};
-use crate::hash::hash;
 use crate::spirv::{Op, Section, Set, StorageClass, Version};
 use crate::{Error, Result};
 
@@ -45,26 +42,24 @@ pub struct Encoder {
     bound: u32,
     /// The id that the next definition takes in place of a new one.
     chosen: Option<Id>,
-    /// Each interned instruction: its hash, and where it starts in the global section.
-    interned: HashTable<(u64, usize)>,
     imports: Vec<(Set, Id)>,
     /// Where the open function starts in the code section, and whether it has a block yet.
     function: Option<(usize, bool)>,
-    /// Functions without a body, which must come before all that have one.
-    declarations: Vec<u32>,
     error: Option<Error>,
 }
 
 impl Encoder {
     /// An empty module of this version.
     pub fn new(version: Version) -> Self {
-        let mut sections = Sections::default();
-        // Enough for a small kernel, which would otherwise spend most of its time growing these.
-        for (section, words) in [(Section::Annotation, 128), (Section::Global, 256), (Section::Code, 1024)] {
-            sections[section].reserve(words);
+        Self {
+            version,
+            sections: Sections::roomy(),
+            bound: 1,
+            chosen: None,
+            imports: Vec::new(),
+            function: None,
+            error: None,
         }
-        let (interned, imports, declarations) = (HashTable::with_capacity(48), Vec::new(), Vec::new());
-        Self { version, sections, bound: 1, chosen: None, interned, imports, function: None, declarations, error: None }
     }
 
     /// A new id, which nothing defines yet.
@@ -121,10 +116,8 @@ impl Encoder {
     /// its buffers, so that it can write another module.
     pub fn finish(&mut self) -> Result<Vec<u32>> {
         let mut words = Vec::new();
-        self.sections[Section::Global].append(&mut self.declarations);
         self.sections.join(Header::new(self.version, self.bound), &mut words);
         self.sections.clear();
-        self.interned.clear();
         self.imports.clear();
         (self.bound, self.chosen, self.function) = (1, None, None);
         self.error.take().map_or(Ok(words), Err)
@@ -156,7 +149,7 @@ impl Encoder {
             (Op::Function, function) => *function = Some((start, false)),
             (Op::Label, Some((_, has_body))) => *has_body = true,
             _ if (op.is_type() || op.is_constant()) && !op.is_distinct() && chosen.is_none() => {
-                return self.intern(start, 1 + T);
+                return Id(self.sections.intern(start, 1 + T, &mut self.bound));
             }
             _ => {}
         }
@@ -169,7 +162,7 @@ impl Encoder {
         if op == Op::FunctionEnd
             && let Some((start, false)) = self.function.take()
         {
-            self.declarations.extend(self.sections[Section::Code].drain(start..));
+            self.sections.declare_function(start);
         }
     }
 
@@ -193,10 +186,7 @@ impl Encoder {
         lead[0] = ((L + N) as u32) << 16 | op.number();
         out.extend(lead.into_iter().chain(head));
         if size_of_val(&tail) != 0 {
-            match tail.write(out).and_then(|()| Sections::first_word(op, out.len() - start)) {
-                Ok(first) => out[start] = first,
-                Err(error) => self.fail(op, error),
-            }
+            self.sections.extend_last(section, start, op, tail).unwrap_or_else(|error| self.fail(op, error));
         }
         start
     }
@@ -204,24 +194,5 @@ impl Encoder {
     #[cold]
     fn fail(&mut self, op: Op, error: Error) {
         self.error.get_or_insert(error.in_instruction(op));
-    }
-
-    /// Keeps the last global instruction only if it is the first of its kind. Its result is its word `result`.
-    fn intern(&mut self, start: usize, result: usize) -> Id {
-        let globals = &mut self.sections[Section::Global];
-        let length = globals.len() - start;
-        let key = |start: usize| (&globals[start..start + result], &globals[start + result + 1..start + length]);
-        let code = hash(key(start));
-        match self.interned.find(code, |&(other_code, other)| other_code == code && key(other) == key(start)) {
-            Some(&(_, earlier)) => {
-                self.bound -= 1;
-                globals.truncate(start);
-                Id(globals[earlier + result])
-            }
-            None => {
-                self.interned.insert_unique(code, (code, start), |entry| entry.0);
-                Id(globals[start + result])
-            }
-        }
     }
 }

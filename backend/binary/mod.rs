@@ -17,6 +17,8 @@ mod methods {
     include!(concat!(env!("OUT_DIR"), "/encoder.rs"));
 }
 
+#[cfg(feature = "rspirv")]
+pub use self::rspirv::{from_rspirv, to_rspirv};
 pub use decoder::{Decoder, Instruction, NumberType, Operand, Str};
 pub use encoder::Encoder;
 pub(crate) use id_map::IdMap;

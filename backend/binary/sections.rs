@@ -3,24 +3,87 @@
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::{Header, MAX_INSTRUCTION_WORDS};
+use hashbrown::HashTable;
+
+use super::{Header, MAX_INSTRUCTION_WORDS, Words};
+use crate::hash::hash_words;
 use crate::spirv::{Op, Section};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug, Default)]
-pub(crate) struct Sections([Vec<u32>; Section::Code as usize + 1]);
+pub(crate) struct Sections {
+    buffers: [Vec<u32>; Section::Code as usize + 1],
+    /// Functions without a body, which must come before all that have one.
+    declarations: Vec<u32>,
+    /// Each interned instruction: its hash, and where it starts in the global section.
+    interned: HashTable<(u64, usize)>,
+}
 
 impl Sections {
+    /// With room for a small kernel, which would otherwise spend most of its time growing the buffers.
+    pub fn roomy() -> Self {
+        let mut sections = Self { interned: HashTable::with_capacity(48), ..Self::default() };
+        for (section, words) in [(Section::Annotation, 128), (Section::Global, 256), (Section::Code, 1024)] {
+            sections[section].reserve(words);
+        }
+        sections
+    }
+
     pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(Vec::clear);
+        self.buffers.iter_mut().for_each(Vec::clear);
+        self.declarations.clear();
+        self.interned.clear();
     }
 
     /// Replaces the contents of `out` with the whole module.
     pub fn join(&self, header: Header, out: &mut Vec<u32>) {
+        let [before_code @ .., code] = &self.buffers;
+        let parts = before_code.iter().chain([&self.declarations, code]);
         out.clear();
-        out.reserve_exact(Header::WORDS + self.0.iter().map(Vec::len).sum::<usize>());
+        out.reserve_exact(Header::WORDS + parts.clone().map(Vec::len).sum::<usize>());
         out.extend_from_slice(&header.words());
-        self.0.iter().for_each(|section| out.extend_from_slice(section));
+        parts.filter(|part| !part.is_empty()).for_each(|part| out.extend_from_slice(part));
+    }
+
+    /// Writes a core instruction, given all its words after the first.
+    pub fn write(&mut self, section: Section, op: Op, words: impl Words) -> Result<()> {
+        let start = self[section].len();
+        self[section].push(0);
+        self.extend_last(section, start, op, words)
+    }
+
+    /// Adds words to a section's last instruction, which starts at `start`.
+    #[inline]
+    pub fn extend_last(&mut self, section: Section, start: usize, op: Op, words: impl Words) -> Result<()> {
+        let out = &mut self[section];
+        words.write(out)?;
+        out[start] = Self::first_word(op, out.len() - start)?;
+        Ok(())
+    }
+
+    /// Moves the last function, which starts at `start` and has no body, in front of those that have one.
+    pub fn declare_function(&mut self, start: usize) {
+        self.declarations.extend(self.buffers[Section::Code as usize].drain(start..));
+    }
+
+    /// The id for the last global instruction, which starts at `start` and has the last id as its word `result`. If an
+    /// equal one was interned before, it is taken back, and so is its id.
+    pub fn intern(&mut self, start: usize, result: usize, bound: &mut u32) -> u32 {
+        let globals = &mut self.buffers[Section::Global as usize];
+        let length = globals.len() - start;
+        let key = |start: usize| (&globals[start..start + result], &globals[start + result + 1..start + length]);
+        let code = hash_words(key(start).0.iter().chain(key(start).1).copied());
+        match self.interned.find(code, |&(other_code, other)| other_code == code && key(other) == key(start)) {
+            Some(&(_, earlier)) => {
+                *bound -= 1;
+                globals.truncate(start);
+                globals[earlier + result]
+            }
+            None => {
+                self.interned.insert_unique(code, (code, start), |entry| entry.0);
+                globals[start + result]
+            }
+        }
     }
 
     /// The first word of an instruction of `length` words.
@@ -41,13 +104,13 @@ impl Index<Section> for Sections {
 
     #[inline]
     fn index(&self, section: Section) -> &Vec<u32> {
-        &self.0[section as usize]
+        &self.buffers[section as usize]
     }
 }
 
 impl IndexMut<Section> for Sections {
     #[inline]
     fn index_mut(&mut self, section: Section) -> &mut Vec<u32> {
-        &mut self.0[section as usize]
+        &mut self.buffers[section as usize]
     }
 }

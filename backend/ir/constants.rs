@@ -60,7 +60,7 @@ impl Module {
 
     /// An `f64` constant.
     pub fn f64(&mut self, value: f64) -> Value {
-        self.bits_by(Type::F64, |index| word_of(value.to_bits().into(), index))
+        self.float(Type::F64, value)
     }
 
     /// A constant of any integer type, wrapped to its width. A vector gets it in every lane.
@@ -70,6 +70,15 @@ impl Module {
         }
         let value = value.into();
         self.bits_by(ty, |index| word_of(value, index))
+    }
+
+    /// A constant of type `f32` or `f64`, or of a vector of them, which gets it in every lane.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        match self.scalar(ty) {
+            Type::F32 => self.bits(ty, &[(value as f32).to_bits()]),
+            Type::F64 => self.bits_by(ty, |index| word_of(value.to_bits().into(), index)),
+            _ => self.or_none(Err(self.wrong_type(ty, "`f32` or `f64`").in_instruction(Op::Constant))),
+        }
     }
 
     /// A constant of any integer or float type from its bits, low word first. Words left out are 0, and a vector gets

@@ -37,6 +37,8 @@ pub struct EntryPoint {
     pub name: Text,
     /// The variables that its source lists. Inputs and outputs among them stay, used or not.
     pub interface: Vec<Value>,
+    /// Whether it is a test: a `Kernel` with no parameters that returns a `u16`, which is 0 if it passes.
+    pub is_test: bool,
 }
 
 /// Implements `Clone` so that `clone_from` keeps the buffers, which a derived one does not.
@@ -55,7 +57,7 @@ macro_rules! clone_in_place {
 }
 
 clone_in_place!(FunctionData { declaration, parameters, locals, blocks });
-clone_in_place!(EntryPoint { model, function, name, interface });
+clone_in_place!(EntryPoint { model, function, name, interface, is_test });
 
 impl Item for Function {
     #[inline]
@@ -188,7 +190,19 @@ impl Module {
     /// `interface` only to keep it although it is unused.
     pub fn add_entry_point(&mut self, model: ExecutionModel, function: Function, name: &str, interface: &[Value]) {
         let name = self.intern_text(name);
-        self.entry_points.push(EntryPoint { model, function, name, interface: interface.into() });
+        self.entry_points.push(EntryPoint { model, function, name, interface: interface.into(), is_test: false });
+    }
+
+    /// Makes a function a test. It takes no parameters, and returns a `u16` that is 0 if it passes.
+    pub fn add_test(&mut self, function: Function, name: &str) {
+        let name = self.intern_text(name);
+        self.entry_points.push(EntryPoint {
+            model: ExecutionModel::Kernel,
+            function,
+            name,
+            interface: Vec::new(),
+            is_test: true,
+        });
     }
 
     pub(crate) fn add_parameter(&mut self, function: Function, ty: Type) -> Value {

@@ -2,14 +2,12 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::hash::{BuildHasher, Hasher};
+use core::iter::once;
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
 use super::{Module, Text, Value};
-use crate::hash::hash;
-use crate::spirv::Op;
+use crate::hash::{hash, hash_words};
 
 /// Indices, each with its hash, so that growing and copying the table never look at what they stand for.
 #[derive(Clone, Debug, Default)]
@@ -79,21 +77,15 @@ impl Module {
     /// If an instruction equal to the latest one is interned, takes the latest back and gives that one. Else interns it.
     pub(super) fn intern(&mut self, latest: Value) -> Option<Value> {
         let op = self.op(latest);
-        // SPIR-V allows only one of each other type, so their names cannot tell them apart.
-        let may_repeat = matches!(op, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypePointer);
-        let annotations_count = !op.is_type() || may_repeat || op == Op::TypeUntypedPointerKHR;
-        let parts =
-            |value| core::iter::once(value).chain(self.annotations(value).take_while(move |_| annotations_count));
+        let annotations_count = !op.is_unique_type();
+        let parts = |value| once(value).chain(self.annotations(value).take_while(move |_| annotations_count));
         let key = |part| (self.op(part), self.operands(part));
         let result_type = |value| (!op.is_type()).then(|| self.type_of(value));
 
-        let mut hasher = FixedState::default().build_hasher();
-        hasher.write_u32(result_type(latest).map_or(0, |ty| ty.0));
-        for (op, operands) in parts(latest).map(key) {
-            hasher.write_u32(op.index() as u32);
-            operands.iter().for_each(|operand| hasher.write_u32(operand.payload()));
-        }
-        let code = hasher.finish();
+        let words = parts(latest)
+            .map(key)
+            .flat_map(|(op, operands)| once(op.index() as u32).chain(operands.iter().map(|operand| operand.payload())));
+        let code = hash_words(once(result_type(latest).map_or(0, |ty| ty.0)).chain(words));
         let is_equal =
             |other| result_type(other) == result_type(latest) && parts(other).map(key).eq(parts(latest).map(key));
 

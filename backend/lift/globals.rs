@@ -126,7 +126,13 @@ impl<'a> Lifter<'a> {
             self.operands[..]
         {
             let interface: Vec<_> = listed.iter().filter_map(|variable| variable.value()).collect();
-            self.module.entry_points_mut().push(EntryPoint { model: ExecutionModel(model), function, name, interface });
+            self.module.entry_points_mut().push(EntryPoint {
+                model: ExecutionModel(model),
+                function,
+                name,
+                interface,
+                is_test: false,
+            });
         }
         Ok(())
     }

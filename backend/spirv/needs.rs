@@ -145,12 +145,18 @@ impl Default for CapabilitySet {
     }
 }
 
+impl Extend<Capability> for CapabilitySet {
+    fn extend<I: IntoIterator<Item = Capability>>(&mut self, capabilities: I) {
+        for capability in capabilities {
+            self.insert(capability);
+        }
+    }
+}
+
 impl FromIterator<Capability> for CapabilitySet {
     fn from_iter<I: IntoIterator<Item = Capability>>(capabilities: I) -> Self {
         let mut set = Self::EMPTY;
-        for capability in capabilities {
-            set.insert(capability);
-        }
+        set.extend(capabilities);
         set
     }
 }

@@ -3,7 +3,7 @@
 use core::fmt::{self, Debug, Display};
 
 use super::tables::{self, BY_OPCODE, NeedsIndex, OP_COUNT, OPS, OpInfo, SETS, SetInfo};
-use super::{Layout, Mapping, Needs, Signature, Slot};
+use super::{Class, Layout, Mapping, Needs, Quantifier, Signature, Slot};
 
 /// An instruction of any set: core (`Op::IAdd`), portable (`Op::min`) or extended ([`glsl::NMin`](super::glsl::NMin)).
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,6 +128,25 @@ impl Op {
         fewest as usize <= count && count <= most as usize
     }
 
+    /// Whether it can have `count` operands, leaving enumerants' parameters aside.
+    pub const fn takes(self, count: usize) -> bool {
+        let is_endless = matches!(self.slots(), [.., Slot { quantifier: Quantifier::Many | Quantifier::PairEnd, .. }]);
+        self.info().id_counts.0 as usize <= count && (is_endless || count <= self.slots().len())
+    }
+
+    /// Whether the `T` of its signature can be of one of these classes.
+    pub const fn takes_class(self, classes: Class) -> bool {
+        matches!(self.signature(), Some(signature) if signature.classes.meets(classes))
+    }
+
+    /// Whether it declares a type that a module may hold only once: any but an aggregate or a pointer.
+    #[inline]
+    pub fn is_unique_type(self) -> bool {
+        let is_aggregate =
+            matches!(self, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX);
+        self.is_type() && !is_aggregate && !matches!(self, Op::TypePointer | Op::TypeUntypedPointerKHR)
+    }
+
     /// The version, capabilities and extensions that the grammar asks for.
     pub fn needs(self) -> &'static Needs {
         self.needs_index().get()
@@ -148,6 +167,15 @@ impl Op {
     #[inline]
     pub const fn mappings(self) -> &'static [Mapping] {
         self.info().mappings
+    }
+
+    /// What a portable operation becomes when its `T` has this class and width, in a `Kernel` module or a `Shader` one.
+    pub fn mapped(self, kernel: bool, class: Class, width: u32) -> Option<Op> {
+        let takes_width = |row: &Mapping| row.widths.is_empty() || row.widths.contains(&width);
+        self.mappings()
+            .iter()
+            .find(|row| row.kernel == kernel && row.classes.meets(class) && takes_width(row))
+            .map(|row| row.op)
     }
 }
 

@@ -103,7 +103,14 @@ impl Verifier {
 
 fn check_entry_point(module: &Module, entry: &EntryPoint) -> Result<()> {
     let returns = module.return_type(entry.function);
-    if returns != Type::VOID {
+    if entry.is_test && (returns != Type::U16 || !module.parameters(entry.function).is_empty()) {
+        return Err(Error::mismatch(
+            ErrorKind::Type,
+            "another signature",
+            "a test with no parameters that returns `u16`",
+        ));
+    }
+    if !entry.is_test && returns != Type::VOID {
         return Err(module.wrong_type(returns, "an entry point that returns `void`"));
     }
     if module.blocks(entry.function).is_empty() {

@@ -1,0 +1,162 @@
+//! Writes the entry points, each with the global variables that its call tree uses.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::{Emit, TRACKED, is_extended};
+use crate::ir::{EntryPoint, Function, Item, Module, Operand, Text, Value};
+use crate::spirv::{Kind, Op, Section, StorageClass, Version};
+use crate::{Api, Error, ErrorKind};
+
+/// Which functions, global variables and addresses of them each written function refers to.
+#[derive(Debug, Default)]
+pub(super) struct Uses {
+    all: Vec<Operand>,
+    /// By function: its part of `all`.
+    ranges: Vec<Range<usize>>,
+    /// The declaration of each entry point's function, and its name, sorted.
+    entry_functions: Vec<Value>,
+    entry_names: Vec<(Text, Value)>,
+    /// By id: twice the number of the last entry point that reached it, plus one while it is on the stack.
+    visits: Vec<u32>,
+    stack: Vec<(Operand, usize)>,
+    interface: Vec<u32>,
+}
+
+impl Uses {
+    pub fn clear(&mut self, module: &Module) {
+        self.all.clear();
+        self.ranges.clear();
+        self.ranges.resize(module.functions().len(), 0..0);
+        self.entry_names.clear();
+        self.entry_names
+            .extend(module.entry_points().iter().map(|entry| (entry.name, entry.function.declaration(module))));
+        self.entry_names.sort_unstable();
+        self.entry_functions.clear();
+        self.entry_functions.extend(self.entry_names.iter().map(|entry| entry.1));
+        self.entry_functions.sort_unstable();
+    }
+
+    pub fn begin(&mut self, function: Function) {
+        self.ranges[function.index()].start = self.all.len();
+    }
+
+    pub fn end(&mut self, function: Function) {
+        self.ranges[function.index()].end = self.all.len();
+    }
+
+    #[inline]
+    pub fn record(&mut self, module: &Module, user: Value, used: Operand) {
+        // A global that is written on the way is no part of the function, and debug information calls nothing.
+        let is_mention = module.is_global(user) || used.function().is_some() && is_extended(module.op(user));
+        if !is_mention {
+            self.all.push(used);
+        }
+    }
+
+    pub fn is_entry_point(&self, declaration: Value) -> bool {
+        self.entry_functions.binary_search(&declaration).is_ok()
+    }
+
+    /// Whether this would give a function the name of another's entry point, which breaks OpenCL drivers.
+    pub fn is_name_taken(&self, module: &Module, owner: Value, operands: &[Operand]) -> bool {
+        let (Op::Function, &[Operand::Text(name)]) = (module.op(owner), operands) else { return false };
+        let is_used = self.entry_names.binary_search_by_key(&name, |entry| entry.0).is_ok();
+        is_used && self.entry_names.binary_search(&(name, owner)).is_err()
+    }
+
+    /// The `position`th thing that a function or a global refers to.
+    fn part(&self, module: &Module, of: Operand, position: usize) -> Option<Operand> {
+        match of {
+            Operand::Function(function) => self.all[self.ranges[function.index()].clone()].get(position).copied(),
+            _ => module.operands(of.value()?).get(position).copied(),
+        }
+    }
+}
+
+pub(super) fn is_input_or_output(module: &Module, variable: Value) -> bool {
+    matches!(module.storage_class(module.type_of(variable)), Some(StorageClass::Input | StorageClass::Output))
+}
+
+impl Emit<'_> {
+    pub(super) fn entry_points(&mut self) {
+        let module = self.module;
+        self.state.uses.visits.clear();
+        self.state.uses.visits.resize(self.bound as usize, 0);
+        for (number, entry) in (1..).zip(module.entry_points()) {
+            if self.error.is_some() {
+                return;
+            }
+            self.collect_interface(entry, 2 * number);
+            let declaration = entry.function.declaration(module);
+            let id = self.state.ids[declaration.index()] & !TRACKED;
+            let operands = (entry.model, id, module.text(entry.name), self.state.uses.interface.as_slice());
+            let written = self.state.sections.write(Section::EntryPoint, Op::EntryPoint, operands);
+            written.unwrap_or_else(|error| self.fail(declaration, error));
+            self.state.inference.enumerant(declaration, Kind::ExecutionModel, entry.model.0);
+        }
+    }
+
+    fn collect_interface(&mut self, entry: &EntryPoint, mark: u32) {
+        let module = self.module;
+        self.state.uses.interface.clear();
+        self.state.uses.stack.clear();
+        let listed = entry.interface.iter().filter(|&&listed| is_input_or_output(module, listed));
+        for root in listed.map(|&listed| Operand::Value(listed)).chain([entry.function.into()]) {
+            self.visit(root, mark);
+            while let Some(top) = self.state.uses.stack.last_mut() {
+                let (owner, position) = *top;
+                top.1 += 1;
+                if let Some(part) = self.state.uses.part(module, owner, position) {
+                    self.visit(part, mark);
+                } else {
+                    self.state.uses.stack.pop();
+                    let id = self.tracked_id(owner).unwrap_or_default();
+                    self.state.uses.visits[id as usize] = mark;
+                }
+            }
+        }
+    }
+
+    fn tracked_id(&self, operand: Operand) -> Option<u32> {
+        let declaration = operand.value().or_else(|| Some(operand.function()?.declaration(self.module)))?;
+        Some(self.state.ids[declaration.index()]).filter(|id| id & TRACKED != 0).map(|id| id & !TRACKED)
+    }
+
+    #[inline]
+    fn visit(&mut self, part: Operand, mark: u32) {
+        let Some(id) = self.tracked_id(part) else { return };
+        let (module, uses) = (self.module, &mut self.state.uses);
+        match (uses.visits[id as usize], part) {
+            (visit, Operand::Function(function)) if visit == mark + 1 && self.target.api() != Api::Universal => {
+                self.recursion(function)
+            }
+            (visit, _) if visit >= mark => {}
+            _ => {
+                uses.visits[id as usize] = mark + 1;
+                uses.stack.push((part, 0));
+                let variable = part.value().filter(|&value| module.op(value).is_variable());
+                if variable.is_some_and(|variable| {
+                    self.target.version() >= Version::V1_4 || is_input_or_output(module, variable)
+                }) {
+                    uses.interface.push(id);
+                }
+            }
+        }
+    }
+
+    #[cold]
+    fn recursion(&mut self, function: Function) {
+        if self.error.is_some() {
+            return;
+        }
+        let cycle = self.state.uses.stack.iter().map(|entry| entry.0).skip_while(|&caller| caller != function.into());
+        let names: Vec<_> =
+            cycle.chain([function.into()]).map(|caller| format!("`{}`", self.module.display(caller))).collect();
+        let found = format!("the recursion {}", names.join(" -> "));
+        self.fail(
+            function.declaration(self.module),
+            Error::mismatch(ErrorKind::ControlFlow, found, format!("none on {}", **self.target)),
+        );
+    }
+}

@@ -1,0 +1,350 @@
+//! Writes the words, starting from the roots. A type, constant, variable or function is written when something first
+//! refers to it, so what no root reaches is dropped, and ids depend on nothing but the order of use.
+
+mod globals;
+mod interface;
+
+use alloc::vec::Vec;
+
+use super::needs::Inference;
+use super::{Compiled, Environment};
+use crate::binary::{Header, Sections, Words};
+use crate::ir::{Function, Item, Module, Operand, Type, Value};
+use crate::spirv::{Decoration, LinkageType, Op, Section, Set};
+use crate::{Error, ErrorKind, Result};
+
+/// Set on the id of a function, of a global variable, and of a constant that holds the address of one. It keeps them
+/// off the fast path, so that each use is recorded for the interface lists.
+const TRACKED: u32 = 1 << 31;
+
+/// The emitter's buffers, which it keeps from one module to the next.
+#[derive(Debug, Default)]
+pub(super) struct Emitter {
+    sections: Sections,
+    /// The id of each value, and through their declarations of each type, block and function. 0 until it has one.
+    ids: Vec<u32>,
+    imports: Vec<(Set, u32)>,
+    /// The functions that have ids, in the order to write them.
+    functions: Vec<Function>,
+    /// What has been written and has annotations, which are written last.
+    annotated: Vec<Value>,
+    globals: globals::Pending,
+    uses: interface::Uses,
+    inference: Inference,
+}
+
+/// One run of an [`Emitter`].
+struct Emit<'a> {
+    module: &'a Module,
+    target: &'a Environment,
+    state: &'a mut Emitter,
+    bound: u32,
+    /// The first error. Writing goes on after it, so that the hot loop has nothing to check.
+    error: Option<Error>,
+}
+
+impl Emitter {
+    pub fn run(&mut self, module: &Module, target: &Environment, output: &mut Compiled) -> Result<()> {
+        self.sections.clear();
+        self.ids.clear();
+        self.ids.resize(module.value_count(), 0);
+        self.imports.clear();
+        self.functions.clear();
+        self.annotated.clear();
+        self.globals.clear();
+        self.uses.clear(module);
+        self.inference.clear();
+
+        let mut emit = Emit { module, target, state: self, bound: 1, error: None };
+        emit.roots();
+        emit.until_nothing_waits();
+        emit.entry_points();
+        let Emit { bound, error, .. } = emit;
+        error.map_or(Ok(()), Err)?;
+        self.inference.finish(module, target, &mut self.sections, output)?;
+        self.sections.join(Header::new(target.version(), bound), &mut output.words);
+        Ok(())
+    }
+}
+
+impl Emit<'_> {
+    fn roots(&mut self) {
+        let module = self.module;
+        for entry in module.entry_points() {
+            self.function_id(entry.function);
+            for &listed in entry.interface.iter().filter(|&&listed| interface::is_input_or_output(module, listed)) {
+                self.global_id(listed);
+            }
+        }
+        for function in module.functions().filter(|&function| is_export(module, function)) {
+            self.function_id(function);
+        }
+        for &global in module.globals().iter().filter(|&&global| is_root(module, global)) {
+            self.global_id(global);
+        }
+    }
+
+    /// A function may refer to more of them, and so may an annotation.
+    fn until_nothing_waits(&mut self) {
+        let (mut functions_done, mut annotated_done) = (0, 0);
+        loop {
+            if let Some(&function) = self.state.functions.get(functions_done) {
+                functions_done += 1;
+                self.function(function);
+            } else if let Some(&owner) = self.state.annotated.get(annotated_done) {
+                annotated_done += 1;
+                self.annotations(owner);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn function(&mut self, function: Function) {
+        let module = self.module;
+        let mut out = core::mem::take(&mut self.state.sections[Section::Code]);
+        let (start, declaration) = (out.len(), function.declaration(module));
+        self.state.uses.begin(function);
+
+        let signature = self.function_type(function);
+        self.line_of(&mut out, declaration);
+        let lead = [self.type_id(module.return_type(function)), self.function_id(function) & !TRACKED];
+        self.encode(&mut out, declaration, Op::Function, &lead, &[module.operands(declaration)[0], signature.into()]);
+        self.note_annotations(declaration);
+        module.parameters(function).iter().for_each(|&parameter| self.instruction(&mut out, parameter));
+        for (position, &block) in module.blocks(function).iter().enumerate() {
+            self.instruction(&mut out, block.declaration(module));
+            if position == 0 {
+                module.locals(function).iter().for_each(|&local| self.instruction(&mut out, local));
+            }
+            for value in module.instructions(block) {
+                if module.next(value).is_none()
+                    && let Some(merge) = module.merge(block)
+                {
+                    self.instruction(&mut out, merge);
+                }
+                self.hot_instruction(&mut out, value);
+            }
+        }
+        self.encode(&mut out, declaration, Op::FunctionEnd, &[], &[]);
+
+        self.state.uses.end(function);
+        self.state.sections[Section::Code] = out;
+        if module.blocks(function).is_empty() {
+            self.state.sections.declare_function(start);
+        }
+    }
+
+    #[inline(never)]
+    fn instruction(&mut self, out: &mut Vec<u32>, value: Value) {
+        self.hot_instruction(out, value);
+    }
+
+    #[inline(always)]
+    fn hot_instruction(&mut self, out: &mut Vec<u32>, value: Value) {
+        let (op, operands) = (self.module.op(value), self.module.operands(value));
+        let start = out.len();
+        if op.has_type() {
+            let lead = [0, self.type_id(self.module.type_of(value)), self.local_id(value)];
+            out.extend_from_slice(&lead);
+        } else if op.has_result() {
+            let lead = [0, self.local_id(value)];
+            out.extend_from_slice(&lead);
+        } else {
+            out.push(0);
+        }
+        self.finish(out, start, value, op, operands);
+        if op == Op::Switch {
+            self.unsign_switch(&mut out[start..], value);
+        }
+        if op.has_result() {
+            self.note_annotations(value);
+        }
+    }
+
+    /// Writes an instruction for `value`, whose words after the first are `lead` and then `operands`.
+    #[inline(never)]
+    fn encode(&mut self, out: &mut Vec<u32>, value: Value, op: Op, lead: &[u32], operands: &[Operand]) {
+        let start = out.len();
+        out.push(0);
+        out.extend_from_slice(lead);
+        self.finish(out, start, value, op, operands);
+    }
+
+    /// Writes the operands of the instruction that starts at `start`, and then its first word.
+    #[inline(always)]
+    fn finish(&mut self, out: &mut Vec<u32>, start: usize, value: Value, op: Op, operands: &[Operand]) {
+        let (op, core_op) = if op.set() == Set::CORE { (op, op) } else { self.select(out, value, op) };
+        self.state.inference.instruction(self.module, value, op);
+        for &operand in operands {
+            match operand {
+                Operand::Value(used) if self.state.ids[used.index()] as i32 > 0 => {
+                    out.push(self.state.ids[used.index()])
+                }
+                _ => self.operand(out, value, operand),
+            }
+        }
+        match Sections::first_word(core_op, out.len() - start) {
+            Ok(first) => out[start] = first,
+            Err(error) => self.fail(value, error),
+        }
+    }
+
+    /// Maps a portable operation, and writes an extended one's set and number. Gives the instruction that is meant,
+    /// and the core one that encodes it.
+    fn select(&mut self, out: &mut Vec<u32>, value: Value, mut op: Op) -> (Op, Op) {
+        if op.set() == Set::PORTABLE {
+            let lead = self.module.lead_type(value);
+            op = op.mapped(self.target.is_kernel, self.module.class(lead), self.module.width(lead)).unwrap_or_else(
+                || {
+                    let message = format!("{} has no `{op}` for `{}`", **self.target, self.module.display(lead));
+                    self.fail(value, Error::new(ErrorKind::Unsupported, message));
+                    Op::Nop
+                },
+            );
+        }
+        if !op.set().is_extended() {
+            return (op, op);
+        }
+        out.extend([self.import_id(op.set()), op.number()]);
+        (op, Op::ExtInst)
+    }
+
+    fn operand(&mut self, out: &mut Vec<u32>, user: Value, operand: Operand) {
+        let word = match operand {
+            Operand::Literal(word) => word,
+            Operand::Block(block) => self.local_id(block.declaration(self.module)),
+            Operand::Type(ty) => self.type_id(ty),
+            Operand::Value(used) if self.module.is_global(used) => self.global_id(used),
+            Operand::Value(used) => self.local_id(used),
+            Operand::Function(function) => self.function_id(function),
+            Operand::Enum(kind, word) => {
+                self.state.inference.enumerant(user, kind, word);
+                word
+            }
+            Operand::Op(op) => {
+                self.state.inference.instruction(self.module, user, op);
+                op.number()
+            }
+            Operand::Text(text) => {
+                return self.module.text(text).write(out).unwrap_or_else(|error| self.fail(user, error));
+            }
+        };
+        if matches!(operand, Operand::Value(_) | Operand::Function(_)) && word & TRACKED != 0 {
+            self.state.uses.record(self.module, user, operand);
+            out.push(word & !TRACKED);
+        } else {
+            out.push(word);
+        }
+    }
+
+    #[inline]
+    fn new_id(&mut self) -> u32 {
+        self.bound += 1;
+        self.bound - 1
+    }
+
+    /// The id of something in a function, which a phi or a branch may ask for before it is written.
+    #[inline]
+    fn local_id(&mut self, value: Value) -> u32 {
+        let id = &mut self.state.ids[value.index()];
+        if *id == 0 {
+            *id = self.bound;
+            self.bound += 1;
+        }
+        *id
+    }
+
+    #[inline]
+    fn type_id(&mut self, ty: Type) -> u32 {
+        self.global_id(ty.declaration(self.module))
+    }
+
+    #[inline]
+    fn global_id(&mut self, value: Value) -> u32 {
+        if self.state.ids[value.index()] == 0 {
+            self.global(value);
+        }
+        self.state.ids[value.index()]
+    }
+
+    fn function_id(&mut self, function: Function) -> u32 {
+        let declaration = function.declaration(self.module).index();
+        if self.state.ids[declaration] == 0 {
+            self.state.ids[declaration] = self.new_id() | TRACKED;
+            self.state.functions.push(function);
+        }
+        self.state.ids[declaration]
+    }
+
+    fn import_id(&mut self, set: Set) -> u32 {
+        self.state.imports.iter().find(|import| import.0 == set).map(|import| import.1).unwrap_or_else(|| {
+            let id = self.import(Value::NONE, set.import());
+            self.state.imports.push((set, id));
+            id
+        })
+    }
+
+    fn import(&mut self, cause: Value, name: &str) -> u32 {
+        let id = self.new_id();
+        self.state.inference.import(self.target, name);
+        self.state
+            .sections
+            .write(Section::Import, Op::ExtInstImport, (id, name))
+            .unwrap_or_else(|error| self.fail(cause, error));
+        id
+    }
+
+    #[inline]
+    fn note_annotations(&mut self, owner: Value) {
+        if self.module.annotations(owner).next().is_some() {
+            self.state.annotated.push(owner);
+        }
+    }
+
+    fn annotations(&mut self, owner: Value) {
+        let (module, id) = (self.module, self.state.ids[owner.index()] & !TRACKED);
+        for annotation in module.annotations(owner).filter(|&annotation| module.op(annotation).is_annotation()) {
+            let (op, operands) = (module.op(annotation), module.operands(annotation));
+            let is_left_out = match op.section() {
+                Section::Name => self.target.strips_debug() || self.state.uses.is_name_taken(module, owner, operands),
+                Section::ExecutionMode => !self.state.uses.is_entry_point(owner),
+                _ => false,
+            };
+            if !is_left_out {
+                let mut out = core::mem::take(&mut self.state.sections[op.section()]);
+                self.encode(&mut out, annotation, op, &[id], operands);
+                self.state.sections[op.section()] = out;
+            }
+        }
+    }
+
+    #[cold]
+    fn fail(&mut self, value: Value, error: Error) {
+        self.error.get_or_insert_with(|| self.module.locate(value, error));
+    }
+}
+
+fn is_export(module: &Module, item: impl Item) -> bool {
+    let linkage = module.decoration(item, Decoration::LinkageAttributes).and_then(<[_]>::last);
+    linkage.is_some_and(|linkage| linkage.enumerant() != Some(LinkageType::Import))
+}
+
+#[inline]
+fn is_root(module: &Module, global: Value) -> bool {
+    let is_seen_by_host = |annotation| {
+        let decoration = module.operands(annotation).first().and_then(|operand| operand.enumerant());
+        matches!(decoration, Some(Decoration::Binding | Decoration::SpecId | Decoration::BuiltIn))
+    };
+    match module.op(global) {
+        // Inference writes these.
+        Op::Capability | Op::Extension | Op::MemoryModel => false,
+        op if !op.has_result() || is_extended(op) => true,
+        _ => module.annotations(global).any(is_seen_by_host) || is_export(module, global),
+    }
+}
+
+#[inline]
+fn is_extended(op: Op) -> bool {
+    op.set().is_extended() || matches!(op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+}
