@@ -14,6 +14,7 @@ mod hash;
 pub mod ir;
 #[cfg(feature = "lift")]
 pub mod lift;
+pub mod limits;
 #[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
 mod lower;

@@ -13,9 +13,11 @@
 //! `scripts/test` installs the tools and lists what was left out. `scripts/tools cargo test ...` runs chosen tests.
 
 mod isolation;
+mod modules;
 mod needs;
 mod tools;
 
 pub use isolation::with_driver;
+pub use modules::{CorpusFile, assert_valid, check_each, compile_file, compile_valid, corpus_files, listing, parse};
 pub use needs::{corpus, has_tools, later_grammar};
 pub use tools::{run_tool, spirv_as, spirv_dis, validate, validate_with};

@@ -3,7 +3,8 @@
 use super::annotations::decorating_op;
 use super::module::GLOBAL;
 use super::types::{TypeData, UNKNOWN_LANES};
-use super::{Annotations, Item, MAX_INT_WIDTH, MAX_LANES, Module, Operand, Operands, Type, TypeKind, Value};
+use super::{Annotations, Item, Module, Operand, Operands, Type, TypeKind, Value};
+use crate::limits::{MAX_INT_WIDTH, MAX_LANES};
 use crate::spirv::{Class, Decoration, Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 

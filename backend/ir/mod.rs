@@ -32,5 +32,5 @@ pub use functions::EntryPoint;
 pub use handles::{Block, Function, Item, Operand, Operands, Text, Type, Value};
 pub use make_types::Member;
 pub use module::Module;
-pub use types::{MAX_INT_WIDTH, MAX_LANES, TypeKind};
+pub use types::TypeKind;
 pub(crate) use {annotations::Annotations, constants::Repeated, edit::Edit, edit::Tail, verify::Verifier};

@@ -3,10 +3,6 @@
 use super::{Annotations, Item, Module, Operand, Type, Value};
 use crate::spirv::{Class, FPEncoding, Op, StorageClass};
 
-/// The most bits in an integer.
-pub const MAX_INT_WIDTH: u32 = 4096;
-/// The most components in a vector.
-pub const MAX_LANES: u32 = 1024;
 /// The lanes of a type that is treated as a vector whose length is not a literal, such as a cooperative matrix.
 pub(super) const UNKNOWN_LANES: u32 = u32::MAX;
 
