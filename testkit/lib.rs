@@ -18,6 +18,8 @@ mod needs;
 mod tools;
 
 pub use isolation::with_driver;
-pub use modules::{CorpusFile, assert_valid, check_each, compile_file, compile_valid, corpus_files, listing, parse};
+pub use modules::{
+    CorpusFile, assert_valid, check_each, compile_file, compile_valid, corpus_files, listing, parse, without,
+};
 pub use needs::{corpus, has_tools, later_grammar};
 pub use tools::{run_tool, spirv_as, spirv_dis, validate, validate_with};

@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use std::{fs, thread};
 
 use spirvgen::assembly::{DisassembleOptions, assemble, assemble_with_map, disassemble};
+use spirvgen::binary::{Decoder, Header};
+use spirvgen::spirv::Op;
 use spirvgen::{Compiled, Module, Result, Target};
 
 use crate::{corpus, has_tools, validate};
@@ -42,6 +44,18 @@ pub fn corpus_files() -> Vec<CorpusFile> {
         CorpusFile { name: name.into(), words, spirv, vulkan: (vulkan != "-").then(|| vulkan.parse().expect(name)) }
     };
     fs::read_to_string(folder.join("index.tsv")).expect("the corpus has an index").lines().skip(1).map(read).collect()
+}
+
+/// A module with all of these instructions deleted.
+pub fn without(words: &[u32], deleted: &[Op]) -> Vec<u32> {
+    let mut kept = words[..Header::WORDS].to_vec();
+    for instruction in Decoder::new(words).expect("a module").map(|instruction| instruction.expect("a module")) {
+        if !deleted.contains(&instruction.op) {
+            let from = &words[instruction.offset / size_of::<u32>()..];
+            kept.extend(&from[..from[0] as usize >> 16]);
+        }
+    }
+    kept
 }
 
 /// Parses `.ir` text.

@@ -96,7 +96,8 @@ impl Wanted {
                 _ => false,
             },
             Self::Declared(op, first) => {
-                found.kind == TypeKind::Other(op) && first.is_none_or(|first| module.members(ty).next() == Some(first))
+                let holds = |first| module.members(ty).next().is_some_and(|held| module.is_same_image(held, first));
+                found.kind == TypeKind::Other(op) && first.is_none_or(holds)
             }
         }
     }
@@ -250,6 +251,16 @@ impl Module {
             (1, lanes) | (lanes, 1) => Wanted::Vector(scalar, lanes),
             _ => Wanted::Matrix(scalar, columns, rows),
         })
+    }
+
+    /// A sampled image may say otherwise than its image whether that holds depth.
+    fn is_same_image(&self, left: Type, right: Type) -> bool {
+        match (self.type_operands(left), self.type_operands(right)) {
+            ([ty, dim, _depth, rest @ ..], [other_ty, other_dim, _, other_rest @ ..]) => {
+                (ty, dim, rest) == (other_ty, other_dim, other_rest)
+            }
+            _ => left == right,
+        }
     }
 
     /// A matrix's component, columns and rows.

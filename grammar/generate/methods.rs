@@ -20,14 +20,16 @@ pub struct Parameter<'a> {
     pub is_list: bool,
 }
 
-/// The methods of one instruction: for each of its names, the plain one and perhaps the `_with` twin.
+/// The methods of one instruction: for each of its names, the plain one and perhaps the `_with` twin. Where the rest
+/// cannot be empty, there is only the twin.
 pub fn of<'a>(grammar: &'a Grammar, instruction: &Instruction) -> Vec<Method<'a>> {
     let mut parameters: Vec<Parameter> = Vec::new();
-    let mut has_rest = false;
+    let (mut has_rest, mut needs_rest) = (false, false);
     for operand in &instruction.operands {
         let kind = &grammar.kinds[operand.kind];
         if has_rest || operand.quantifier == Quantifier::Optional {
             has_rest = true;
+            needs_rest |= operand.quantifier == Quantifier::One;
             break;
         }
         let first_phrase = operand.name.split([',', '\n']).next().unwrap_or_default();
@@ -40,6 +42,7 @@ pub fn of<'a>(grammar: &'a Grammar, instruction: &Instruction) -> Vec<Method<'a>
         }
         parameters.push(Parameter { name, kind, is_list: operand.quantifier == Quantifier::Many });
         has_rest = kind.has_parameters() || kind.category == Category::SpecOp;
+        needs_rest = kind.category == Category::SpecOp;
     }
 
     let summary = names::summary(grammar, instruction);
@@ -50,7 +53,9 @@ pub fn of<'a>(grammar: &'a Grammar, instruction: &Instruction) -> Vec<Method<'a>
             let doc = format!("{summary} `rest` holds optional operands and enumerants' parameters.");
             methods.push(Method { name, doc, parameters: parameters.clone(), takes_rest: true });
         }
-        methods.push(Method { name, doc: summary.clone(), parameters: parameters.clone(), takes_rest: false });
+        if !needs_rest {
+            methods.push(Method { name, doc: summary.clone(), parameters: parameters.clone(), takes_rest: false });
+        }
     }
     methods
 }

@@ -70,13 +70,22 @@ impl Emit<'_> {
             None => module.op(value).has_type().then(|| Operand::Type(module.type_of(value))),
             Some(position) => Some(module.operands(value)[position]),
         };
-        (seen..=module.operands(value).len()).find_map(|position| {
+        let end = module.operands(value).len();
+        let among_operands = (seen..=end).find_map(|position| {
             let needed = match operand_at(position)? {
                 Operand::Type(ty) => ty.declaration(module),
                 Operand::Value(used) => used,
                 _ => return None,
             };
             matches!(self.state.ids[needed.index()], 0 | WAITING).then_some((position, needed))
+        });
+        // The constants in a decoration must come before its target.
+        among_operands.or_else(|| {
+            let takes_ids = module.uses(Op::DecorateId) || module.uses(Op::MemberDecorateIdEXT);
+            let parameters =
+                takes_ids.then(|| module.annotations(value))?.flat_map(|annotation| module.operands(annotation));
+            let is_missing = |&used: &Value| module.op(used).is_constant() && self.state.ids[used.index()] == 0;
+            Some((end, parameters.filter_map(|parameter| parameter.value()).find(is_missing)?))
         })
     }
 

@@ -304,12 +304,13 @@ impl Emit<'_> {
 
     fn annotations(&mut self, owner: Value) {
         let (module, id) = (self.module, self.state.ids[owner.index()] & !TRACKED);
+        let mut seen = 0;
         for annotation in module.annotations(owner).filter(|&annotation| module.op(annotation).is_annotation()) {
             let (op, operands) = (module.op(annotation), module.operands(annotation));
             let is_left_out = match op.section() {
                 Section::Name => self.target.strips_debug() || self.state.uses.is_name_taken(module, owner, operands),
-                Section::ExecutionMode => !self.state.uses.is_entry_point(owner),
-                _ => false,
+                Section::ExecutionMode if !self.state.uses.is_entry_point(owner) => true,
+                _ => is_repeat(module, owner, annotation, &mut seen),
             };
             if !is_left_out {
                 let mut out = core::mem::take(&mut self.state.sections[op.section()]);
@@ -323,6 +324,16 @@ impl Emit<'_> {
     fn fail(&mut self, value: Value, error: Error) {
         self.error.get_or_insert_with(|| self.module.locate(value, error));
     }
+}
+
+/// Whether a decoration or mode says just what the owner's first of its kind did, which SPIR-V forbids. `seen` is a
+/// filter of the kinds so far.
+fn is_repeat(module: &Module, owner: Value, annotation: Value, seen: &mut u64) -> bool {
+    let operands @ &[kind @ Operand::Enum(_, word), ..] = module.operands(annotation) else { return false };
+    let bit = 1 << (word % u64::BITS);
+    core::mem::replace(seen, *seen | bit) & bit != 0
+        && (module.annotations(owner).find(|&other| module.operands(other).first() == Some(&kind)))
+            .is_some_and(|first| first != annotation && module.operands(first) == operands)
 }
 
 fn is_export(module: &Module, item: impl Item) -> bool {
