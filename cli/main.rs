@@ -1,11 +1,15 @@
 //! The `spirvgen` command. Each subcommand is one file, with an `Arguments` that can `run`.
 
 mod asm;
+mod compile;
 mod completions;
 mod dis;
 mod failure;
 mod input;
+mod lift;
 mod output;
+mod source;
+mod target;
 
 use std::process::ExitCode;
 
@@ -13,6 +17,8 @@ use clap::Parser;
 
 const EXAMPLES: &str = "\
 Examples:
+  spirvgen compile kernel.ir --target vulkan1.3 -o kernel.spv
+  spirvgen lift shader.spv
   spirvgen asm shader.spvasm -o shader.spv
   spirvgen dis shader.spv
 
@@ -22,6 +28,8 @@ Examples:
 #[derive(Parser)]
 #[command(name = "spirvgen", version, propagate_version = true, after_help = EXAMPLES)]
 enum Command {
+    Compile(compile::Arguments),
+    Lift(lift::Arguments),
     Asm(asm::Arguments),
     Dis(dis::Arguments),
     Completions(completions::Arguments),
@@ -29,6 +37,8 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Compile(arguments) => arguments.run(),
+        Command::Lift(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),

@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
             let Token { class, text, offset } = self.token;
             match text {
                 _ if class == Class::End => return Ok((globals, heads)),
-                "fn" | "kernel" => {
+                "fn" | "kernel" | "test" => {
                     self.advance();
                     let identifier = self.take(Class::Identifier(b'@'), "a name such as `@main`")?;
                     self.module.set_origin(offset);
@@ -123,7 +123,10 @@ impl<'a> Parser<'a> {
         self.module.set_annotations(declaration, annotations);
         if keyword != "fn" {
             let name = self.entry_name(identifier)?;
-            self.module.add_entry_point(ExecutionModel::Kernel, function, &name, &[]);
+            match keyword {
+                "test" => self.module.add_test(function, &name),
+                _ => self.module.add_entry_point(ExecutionModel::Kernel, function, &name, &[]),
+            }
         }
         Ok(())
     }
@@ -149,11 +152,16 @@ impl<'a> Parser<'a> {
     /// `entry Fragment @main "name" %listed`, or `entry test @function "name"`.
     fn entry_point(&mut self) -> Result<()> {
         self.advance();
-        let model = ExecutionModel(self.enumerant(Kind::ExecutionModel)?);
+        let is_test = (self.token.text == "test").then(|| self.advance()).is_some();
+        let model = (!is_test).then(|| self.enumerant(Kind::ExecutionModel).map(ExecutionModel)).transpose()?;
         let identifier = self.take(Class::Identifier(b'@'), "a function such as `@main`")?;
         let function = self.meaning(identifier, Operand::function)?;
         let name = if self.token.class == Class::String { self.advance() } else { identifier };
         let name = self.entry_name(name)?;
+        let Some(model) = model else {
+            self.module.add_test(function, &name);
+            return Ok(());
+        };
 
         let mut interface = Vec::new();
         while !self.is_at_statement_end() {

@@ -100,7 +100,10 @@ impl<'m> Printer<'m> {
     }
 
     fn entry_point(&mut self, entry: &EntryPoint) {
-        _ = write!(self.out, "entry {:?} ", entry.model);
+        match entry.is_test {
+            true => self.out.push_str("entry test "),
+            false => _ = write!(self.out, "entry {:?} ", entry.model),
+        }
         self.identifier(entry.function);
         self.out.push(' ');
         write_string(self.module.text(entry.name), &mut self.out);
@@ -143,7 +146,8 @@ impl<'m> Printer<'m> {
             self.labels.assign(module, value);
         }
         let entry = self.entry_in_head[function.index()].map(|index| &module.entry_points()[index]);
-        self.out.push_str(if entry.is_some() { "kernel " } else { "fn " });
+        let is_test = entry.is_some_and(|entry| entry.is_test);
+        self.out.push_str(entry.map_or("fn ", |_| if is_test { "test " } else { "kernel " }));
         self.identifier(function);
         self.out.push('(');
         for (position, &parameter) in module.parameters(function).iter().enumerate() {
@@ -152,7 +156,7 @@ impl<'m> Printer<'m> {
             self.annotations(parameter);
         }
         self.out.push(')');
-        if module.return_type(function) != Type::VOID {
+        if module.return_type(function) != if is_test { Type::U16 } else { Type::VOID } {
             self.out.push_str(" -> ");
             self.ty(module.return_type(function));
         }

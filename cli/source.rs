@@ -1,0 +1,79 @@
+//! Reads a module in any of its three forms, and shows errors about it at their place in that form.
+
+use std::path::{Path, PathBuf};
+
+use spirvgen::assembly::{SourceMap, assemble_with_map};
+use spirvgen::lift::{self, lift_with};
+use spirvgen::{Compiled, Error, Module, Target};
+
+use crate::failure::{Failure, Result};
+use crate::input::Input;
+
+/// The arguments of a subcommand that reads one module.
+#[derive(clap::Args)]
+pub struct SourceOptions {
+    /// The module to read: .ir text, SPIR-V assembly or a SPIR-V binary
+    #[arg(value_name = "IN", default_value = "-")]
+    input: PathBuf,
+    /// Read SPIR-V's OpKill as HLSL means discard: the invocation goes on as a helper
+    #[arg(long)]
+    kill_as_demote: bool,
+}
+
+impl SourceOptions {
+    pub fn read(&self) -> Result<Source> {
+        let mut options = lift::Options::default();
+        options.kill_as_demote = self.kill_as_demote;
+        Source::read(&self.input, options)
+    }
+}
+
+/// A module, and the file that it came from.
+pub struct Source {
+    pub module: Module,
+    input: Input,
+    /// The way back to the text, if that is assembly.
+    map: Option<SourceMap>,
+}
+
+/// Whether text is SPIR-V assembly and not `.ir`: by the file's name, or else by how its first line starts.
+fn is_assembly(path: &Path, text: &str) -> bool {
+    let is_opcode = |word: &str| word.strip_prefix("Op").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let first_word = text.split([' ', '\t', '\r', '\n', '=']).find(|word| !word.is_empty() && !word.starts_with('%'));
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("ir") => false,
+        Some("spvasm") => true,
+        _ => first_word.is_some_and(|word| word.starts_with([';', '!']) || is_opcode(word)),
+    }
+}
+
+impl Source {
+    pub fn read(path: &Path, options: lift::Options) -> Result<Self> {
+        let input = Input::read(path)?;
+        let (module, map) = if input.is_binary() || path.extension().is_some_and(|extension| extension == "spv") {
+            (lift_with(&input.words()?, options), None)
+        } else {
+            let text = input.text()?;
+            if is_assembly(path, text) {
+                let (words, map) =
+                    assemble_with_map(text, &Default::default()).map_err(|error| input.failure(&error))?;
+                (lift_with(&words, options).map_err(|error| map.locate(error, text)), Some(map))
+            } else {
+                (text.parse(), None)
+            }
+        };
+        Ok(Self { module: module.map_err(|error| input.failure(&error))?, input, map })
+    }
+
+    /// Shows errors that the library found in this module.
+    pub fn failure(&self, error: Error) -> Failure {
+        match (&self.map, self.input.text()) {
+            (Some(map), Ok(text)) => self.input.failure(&map.locate(error, text)),
+            _ => self.input.failure(&error),
+        }
+    }
+
+    pub fn compile(&self, target: &Target) -> Result<Compiled> {
+        self.module.compile(target).map_err(|error| self.failure(error))
+    }
+}

@@ -1,0 +1,37 @@
+//! The flags that say what to compile for.
+
+use spirvgen::Target;
+use spirvgen::spirv::Capability;
+use spirvgen::text::enumerant;
+
+/// `--target`, and the flags that change it.
+#[derive(clap::Args)]
+pub struct TargetOptions {
+    /// What to compile for: vulkan1.0 to vulkan1.4, opencl1.2, opencl2.0 to opencl2.2, opencl3.0, or spv1.0 to spv1.6.
+    /// A pair such as vulkan1.1spv1.4 picks the SPIR-V version
+    #[arg(short, long, value_name = "TARGET")]
+    target: Option<Target>,
+    /// Capabilities that the device has, which spirvgen's own expansions may then use
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = enumerant::<Capability>)]
+    with: Vec<Capability>,
+    /// Capabilities that the device lacks, which are then emulated or refused
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = enumerant::<Capability>)]
+    without: Vec<Capability>,
+    /// Leave out names, lines, source text and other debug information
+    #[arg(long)]
+    strip: bool,
+}
+
+impl TargetOptions {
+    /// The target, if `--target` named one.
+    pub fn target(&self) -> Option<Target> {
+        self.target.map(|target| self.target_or(target))
+    }
+
+    /// The target, where `default` stands in for a missing `--target`.
+    pub fn target_or(&self, default: Target) -> Target {
+        let target = self.with.iter().copied().fold(self.target.unwrap_or(default), Target::with);
+        let target = self.without.iter().copied().fold(target, Target::without);
+        if self.strip { target.stripped() } else { target }
+    }
+}
