@@ -1,4 +1,7 @@
-//! Stages, built-ins and the other features of a GPU.
+//! Lowers what a kernel knows of the GPU around it: its place in the dispatch, and its workgroup's size.
+
+mod built_ins;
+mod workgroup_size;
 
 use super::Work;
 use crate::Result;
@@ -7,7 +10,8 @@ use crate::Result;
 pub(super) struct Gpu {}
 
 impl Gpu {
-    pub fn run(&mut self, _work: &mut Work) -> Result<()> {
-        Ok(())
+    pub fn run(&mut self, work: &mut Work) -> Result<()> {
+        built_ins::lower(work)?;
+        workgroup_size::declare(work)
     }
 }

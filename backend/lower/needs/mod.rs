@@ -84,7 +84,20 @@ impl Inference {
         } else {
             (AddressingModel::Logical, MemoryModel::GLSL450)
         };
-        let (addressing, memory) = target.models.unwrap_or(default);
+        let (mut addressing, mut memory) = target.models.unwrap_or(default);
+        let is_asked = |capability| self.asked.iter().any(|asked| asked.0.get().capabilities == [capability]);
+        if is_asked(Capability::PhysicalStorageBufferAddresses) && !target.is_kernel {
+            addressing = AddressingModel::PhysicalStorageBuffer64;
+        }
+        if is_asked(Capability::VulkanMemoryModel) && !target.is_kernel {
+            memory = MemoryModel::Vulkan;
+        }
+        if module.entry_points().is_empty() {
+            if target.is_vulkan() {
+                return Err(Error::mismatch(ErrorKind::Unsupported, "no entry point", "one, as Vulkan does not link"));
+            }
+            self.forced.push((Capability::Linkage, Value::NONE));
+        }
         self.enumerant(Value::NONE, Kind::AddressingModel, addressing.0);
         self.enumerant(Value::NONE, Kind::MemoryModel, memory.0);
         sections.write(Section::MemoryModel, Op::MemoryModel, (addressing, memory))?;
@@ -110,7 +123,7 @@ impl Inference {
         }
         for index in 0..self.forced.len() {
             let (capability, value) = self.forced[index];
-            if target.forbids(capability) {
+            if target.forbids(capability) || capability == Capability::Linkage && target.is_vulkan() {
                 return Err(module.locate(
                     value,
                     Error::new(ErrorKind::Unsupported, format_args!("needs {capability:?}, which the target lacks")),
@@ -137,6 +150,7 @@ impl Inference {
         match (needs.version, needs.last_version, needs.extensions) {
             (_, Some(last), _) if target.version() > last => return version(format!("{last} or earlier")),
             (Some(first), _, _) if target.version() >= first => {}
+            (Some(_), _, []) if needs.capabilities.iter().any(|by| !by.needs().extensions.is_empty()) => {}
             (Some(first), _, []) => return version(format!("{first} or later")),
             (_, _, choices) if choices.is_empty() || choices.iter().any(|choice| self.extensions.contains(choice)) => {}
             (_, _, choices) => self.add_extension(choices[0]),
