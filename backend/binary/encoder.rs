@@ -48,6 +48,32 @@ pub struct Encoder {
     error: Option<Error>,
 }
 
+/// What the encoder must know of an instruction. The generated methods work it out at compile time, since the optimizer
+/// cannot see into the tables from a user's crate.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    op: Op,
+    set: Set,
+    number: u32,
+    section: Section,
+    is_variable: bool,
+    is_interned: bool,
+}
+
+impl Form {
+    pub const fn of(op: Op) -> Self {
+        let is_interned = (op.is_type() || op.is_constant()) && !op.is_distinct();
+        Self {
+            op,
+            set: op.set(),
+            number: op.number(),
+            section: op.section(),
+            is_variable: op.is_variable(),
+            is_interned,
+        }
+    }
+}
+
 impl Encoder {
     /// An empty module of this version.
     pub fn new(version: Version) -> Self {
@@ -83,7 +109,7 @@ impl Encoder {
     pub fn import(&mut self, set: Set) -> Id {
         self.imports.iter().find(|import| import.0 == set).map(|import| import.1).unwrap_or_else(|| {
             let id = self.id();
-            self.state(Op::ExtInstImport, [id.0], set.import());
+            self.state(Form::of(Op::ExtInstImport), [id.0], set.import());
             self.imports.push((set, id));
             id
         })
@@ -93,20 +119,21 @@ impl Encoder {
     ///
     /// `operands` start after the result, and `result_type` is ignored where the instruction has none.
     pub fn instruction(&mut self, op: Op, result_type: Id, operands: &[u32]) -> Option<Id> {
+        let form = Form::of(op);
         match (op.has_type(), op.has_result()) {
             _ if op.set() == Set::PORTABLE => {
                 let needed = "a core or extended instruction";
                 self.fail(op, Error::mismatch(crate::ErrorKind::Operands, "a portable operation", needed));
                 None
             }
-            _ if op.set().is_extended() => Some(self.extended(op, result_type, [], operands)),
+            _ if op.set().is_extended() => Some(self.extended(form, result_type, [], operands)),
             (true, _) => Some(match *operands {
-                [first, ref rest @ ..] => self.define(op, [result_type.0], [first], rest),
-                [] => self.define(op, [result_type.0], [], ()),
+                [first, ref rest @ ..] => self.define(form, [result_type.0], [first], rest),
+                [] => self.define(form, [result_type.0], [], ()),
             }),
-            (false, true) => Some(self.define(op, [], [], operands)),
+            (false, true) => Some(self.define(form, [], [], operands)),
             (false, false) => {
-                self.state(op, [], operands);
+                self.state(form, [], operands);
                 None
             }
         }
@@ -123,18 +150,18 @@ impl Encoder {
         self.error.take().map_or(Ok(words), Err)
     }
 
-    // The generated methods call the next three with a constant `op`. Inlined, all that depends on it folds away.
+    // The generated methods call the next three with a constant `form`. Inlined, all that depends on it folds away.
 
     #[inline(always)]
-    pub(super) fn extended<const N: usize>(&mut self, op: Op, ty: Id, head: [u32; N], tail: impl Words) -> Id {
-        let set = self.import(op.set());
-        self.define(Op::ExtInst, [ty.0], [set.0, op.number()], (head, tail))
+    pub(super) fn extended<const N: usize>(&mut self, form: Form, ty: Id, head: [u32; N], tail: impl Words) -> Id {
+        let set = self.import(form.set);
+        self.define(const { Form::of(Op::ExtInst) }, [ty.0], [set.0, form.number], (head, tail))
     }
 
     #[inline(always)]
     pub(super) fn define<const T: usize, const N: usize>(
         &mut self,
-        op: Op,
+        form: Form,
         ty: [u32; T],
         head: [u32; N],
         tail: impl Words,
@@ -142,13 +169,13 @@ impl Encoder {
         let chosen = self.chosen.take();
         let id = chosen.unwrap_or_else(|| self.id());
         let start = match ty.first() {
-            Some(&ty) => self.write(op, [0, ty, id.0], head, tail),
-            None => self.write(op, [0, id.0], head, tail),
+            Some(&ty) => self.write(form, [0, ty, id.0], head, tail),
+            None => self.write(form, [0, id.0], head, tail),
         };
-        match (op, &mut self.function) {
+        match (form.op, &mut self.function) {
             (Op::Function, function) => *function = Some((start, false)),
             (Op::Label, Some((_, has_body))) => *has_body = true,
-            _ if (op.is_type() || op.is_constant()) && !op.is_distinct() && chosen.is_none() => {
+            _ if form.is_interned && chosen.is_none() => {
                 return Id(self.sections.intern(start, 1 + T, &mut self.bound));
             }
             _ => {}
@@ -157,9 +184,9 @@ impl Encoder {
     }
 
     #[inline(always)]
-    pub(super) fn state<const N: usize>(&mut self, op: Op, head: [u32; N], tail: impl Words) {
-        self.write(op, [0], head, tail);
-        if op == Op::FunctionEnd
+    pub(super) fn state<const N: usize>(&mut self, form: Form, head: [u32; N], tail: impl Words) {
+        self.write(form, [0], head, tail);
+        if form.op == Op::FunctionEnd
             && let Some((start, false)) = self.function.take()
         {
             self.sections.declare_function(start);
@@ -170,22 +197,30 @@ impl Encoder {
     #[inline(always)]
     fn write<const L: usize, const N: usize>(
         &mut self,
-        op: Op,
+        form: Form,
         mut lead: [u32; L],
         head: [u32; N],
         tail: impl Words,
     ) -> usize {
-        let section = match op.section() {
-            _ if op.is_variable() && head.first() != Some(&StorageClass::Function.0) => Section::Global,
+        let section = match form.section {
+            _ if form.is_variable && head.first() != Some(&StorageClass::Function.0) => Section::Global,
             Section::Anywhere if self.function.is_some() => Section::Code,
             Section::Anywhere => Section::Global,
             section => section,
         };
         let out = &mut self.sections[section];
         let start = out.len();
-        lead[0] = ((L + N) as u32) << 16 | op.number();
-        out.extend(lead.into_iter().chain(head));
+        lead[0] = ((L + N) as u32) << 16 | form.number;
+        // Joined on the stack, a usual instruction takes one check for room.
+        if let Some(joined) = [0; 8].get_mut(..L + N) {
+            joined[..L].copy_from_slice(&lead);
+            joined[L..].copy_from_slice(&head);
+            out.extend_from_slice(joined);
+        } else {
+            out.extend(lead.into_iter().chain(head));
+        }
         if size_of_val(&tail) != 0 {
+            let op = form.op;
             self.sections.extend_last(section, start, op, tail).unwrap_or_else(|error| self.fail(op, error));
         }
         start

@@ -11,6 +11,7 @@ mod words;
 #[cfg(feature = "encoder")]
 #[allow(clippy::too_many_arguments)]
 mod methods {
+    use super::encoder::Form;
     use super::{Encoder, Id, Words};
     use crate::spirv::*;
 

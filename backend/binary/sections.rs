@@ -53,7 +53,7 @@ impl Sections {
     }
 
     /// Adds words to a section's last instruction, which starts at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn extend_last(&mut self, section: Section, start: usize, op: Op, words: impl Words) -> Result<()> {
         let out = &mut self[section];
         words.write(out)?;

@@ -131,9 +131,12 @@ impl Words for &str {
 }
 
 impl<W: Words> Words for &[W] {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut Vec<u32>) -> Result<()> {
-        self.iter().try_for_each(|item| item.write(out))
+        for item in *self {
+            item.write(out)?;
+        }
+        Ok(())
     }
 }
 

@@ -37,7 +37,7 @@ fn write(out: &mut String, grammar: &Grammar, instruction: &Instruction, method:
         tail.push("rest".to_owned());
     }
 
-    let op = names::op_path(grammar, instruction);
+    let op = format!("const {{ Form::of({}) }}", names::op_path(grammar, instruction));
     let operands = format!("[{}], {}", head.join(", "), methods::bundle(&tail));
     let body = match (grammar.role(instruction), instruction.has_type, instruction.has_result) {
         (SetRole::Extended, ..) => format!("self.0.extended({op}, result_type, {operands})"),
