@@ -6,8 +6,10 @@ mod completions;
 mod dis;
 mod failure;
 mod input;
+mod json;
 mod lift;
 mod output;
+mod reflect;
 mod source;
 mod target;
 
@@ -30,6 +32,7 @@ Examples:
 enum Command {
     Compile(compile::Arguments),
     Lift(lift::Arguments),
+    Reflect(reflect::Arguments),
     Asm(asm::Arguments),
     Dis(dis::Arguments),
     Completions(completions::Arguments),
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(arguments) => arguments.run(),
         Command::Lift(arguments) => arguments.run(),
+        Command::Reflect(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),

@@ -1,0 +1,165 @@
+//! Entry points, each with the global variables that its call tree uses.
+
+use alloc::vec::Vec;
+
+use super::resources::held_type;
+use super::{Count, EntryPoint, Parameter, Reflector, Variable};
+use crate::Placement;
+use crate::ir::{self, Function, Module, Operand, Value};
+use crate::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass};
+
+/// The stages that run in workgroups.
+const GROUPED_MODELS: [ExecutionModel; 6] = [
+    ExecutionModel::GLCompute,
+    ExecutionModel::Kernel,
+    ExecutionModel::TaskEXT,
+    ExecutionModel::MeshEXT,
+    ExecutionModel::TaskNV,
+    ExecutionModel::MeshNV,
+];
+
+/// Finds the variables that each entry point uses, and reads each function just once.
+struct Uses<'a> {
+    module: &'a Module,
+    /// By function: the global variables and the functions that it names.
+    named: Vec<Vec<Operand>>,
+    /// By declaration: the last mark that met it.
+    marks: Vec<u32>,
+    mark: u32,
+}
+
+impl Uses<'_> {
+    /// Whether `operand` is a variable or a function that the current mark has not met.
+    fn meets(marks: &mut [u32], mark: u32, module: &Module, operand: Operand) -> bool {
+        let declaration = match operand {
+            Operand::Value(value) if module.is_global(value) && module.op(value).is_variable() => value,
+            Operand::Function(function) => ir::Item::declaration(function, module),
+            _ => return false,
+        };
+        core::mem::replace(&mut marks[declaration.index()], mark) != mark
+    }
+
+    fn new(module: &Module) -> Uses<'_> {
+        let mut uses = Uses { module, named: Vec::new(), marks: vec![0; module.value_count()], mark: 0 };
+        for function in module.functions() {
+            uses.mark += 1;
+            let code = module.blocks(function).iter().flat_map(|&block| module.instructions(block));
+            let operands = module.locals(function).iter().copied().chain(code).flat_map(|user| module.operands(user));
+            let named = operands.copied().filter(|&operand| Self::meets(&mut uses.marks, uses.mark, module, operand));
+            uses.named.push(named.collect());
+        }
+        uses
+    }
+
+    /// The inputs and outputs that it lists, and then the other variables that it uses.
+    fn variables(&mut self, entry: &ir::EntryPoint) -> Vec<Value> {
+        let module = self.module;
+        let is_interface = |variable: &&Value| {
+            matches!(module.storage_class(module.type_of(**variable)), Some(StorageClass::Input | StorageClass::Output))
+        };
+        self.mark += 1;
+        let mut meets = |operand: &Operand| Self::meets(&mut self.marks, self.mark, module, *operand);
+        let listed = entry.interface.iter().filter(is_interface).map(|&variable| Operand::Value(variable));
+        let mut found: Vec<Operand> = listed.chain([entry.function.into()]).filter(&mut meets).collect();
+        let mut position = 0;
+        while let Some(next) = found.get(position) {
+            let named = next.function().map(|function| self.named[function.index()].as_slice());
+            found.extend(named.unwrap_or_default().iter().copied().filter(&mut meets));
+            position += 1;
+        }
+        found.into_iter().filter_map(Operand::value).collect()
+    }
+}
+
+impl Reflector<'_> {
+    pub(super) fn entry_points(&mut self) -> Vec<EntryPoint> {
+        let module = self.module;
+        let is_size = |global: &&Value| {
+            module.op(**global).is_constant()
+                && module.decoration(**global, Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize.into()])
+        };
+        let overriding = module.globals().iter().find(is_size).and_then(|&size| {
+            let [x, y, z] = [0, 1, 2].map(|axis| self.defaults.part(size, axis).map(|part| self.defaults.count(part)));
+            Some([x?, y?, z?])
+        });
+        let is_opencl = module.globals().iter().any(|&global| {
+            module.op(global) == Op::MemoryModel && module.operands(global).contains(&MemoryModel::OpenCL.into())
+        });
+        let mut uses = Uses::new(module);
+        let described = module.entry_points().iter().map(|entry| {
+            let overriding = overriding.filter(|_| GROUPED_MODELS.contains(&entry.model));
+            let workgroup_size = overriding.or_else(|| self.workgroup_size(entry.function));
+            let parameters = (0..).zip(module.parameters(entry.function)).map(|(index, &parameter)| Parameter {
+                variable: self.variable(parameter, module.type_of(parameter)),
+                placement: is_opencl.then_some(Placement::Argument(index)),
+            });
+            let (parameters, variables) = (parameters.collect(), uses.variables(entry));
+            let mut bindings: Vec<_> = variables.iter().filter_map(|used| self.bindings.get(used).copied()).collect();
+            bindings.sort_unstable();
+            EntryPoint {
+                name: module.text(entry.name).into(),
+                model: entry.model,
+                is_test: entry.is_test,
+                workgroup_size,
+                modes: self.modes(entry.function),
+                parameters,
+                inputs: self.in_class(&variables, StorageClass::Input),
+                outputs: self.in_class(&variables, StorageClass::Output),
+                bindings,
+                push_constants: self.in_class(&variables, StorageClass::PushConstant).pop(),
+                shader_record: self.in_class(&variables, StorageClass::ShaderRecordBufferKHR).pop(),
+            }
+        });
+        described.collect()
+    }
+
+    fn workgroup_size(&self, function: Function) -> Option<[Count; 3]> {
+        let mode = |mode| self.module.execution_mode(function, mode);
+        let size: [Operand; 3] =
+            mode(ExecutionMode::LocalSize).or(mode(ExecutionMode::LocalSizeId))?.try_into().ok()?;
+        Some(size.map(|side| self.parameter_of_mode(side)))
+    }
+
+    fn parameter_of_mode(&self, operand: Operand) -> Count {
+        match operand {
+            Operand::Literal(word) | Operand::Enum(_, word) => Count::Fixed(word.into()),
+            Operand::Value(constant) => self.defaults.count(constant),
+            // A mode for the floats of one type.
+            Operand::Type(ty) => Count::Fixed(self.module.width(ty).into()),
+            _ => Count::Computed(None),
+        }
+    }
+
+    fn modes(&self, function: Function) -> Vec<(ExecutionMode, Vec<u32>)> {
+        let described = |note: Value| {
+            let (mode, parameters) = self.module.operands(note).split_first()?;
+            let words =
+                parameters.iter().filter_map(|&each| Some(self.parameter_of_mode(each).default_value()? as u32));
+            let mode = mode
+                .enumerant()
+                .filter(|&mode| mode != ExecutionMode::LocalSize && mode != ExecutionMode::LocalSizeId)?;
+            Some((mode, words.collect()))
+        };
+        let mut modes: Vec<(ExecutionMode, Vec<u32>)> =
+            self.module.annotations(function).filter_map(described).collect();
+        modes.sort_by(|a, b| (a.0.0, &a.1).cmp(&(b.0.0, &b.1)));
+        modes.dedup();
+        modes
+    }
+
+    /// Describes those `variables` that are in a storage class: by location, then by built-in, then by name.
+    fn in_class(&mut self, variables: &[Value], class: StorageClass) -> Vec<Variable> {
+        let module = self.module;
+        let mut chosen: Vec<Value> = variables.to_vec();
+        chosen.retain(|&variable| module.storage_class(module.type_of(variable)) == Some(class));
+        chosen.sort_by_cached_key(|&variable| {
+            let word = |decoration| match *module.decoration(variable, decoration)?.first()? {
+                Operand::Literal(word) | Operand::Enum(_, word) => Some(word),
+                _ => None,
+            };
+            let keys = [Decoration::Location, Decoration::Component, Decoration::Index, Decoration::BuiltIn].map(word);
+            (keys[0].is_none(), keys, module.name_of(variable))
+        });
+        chosen.into_iter().map(|variable| self.variable(variable, held_type(module, variable))).collect()
+    }
+}
