@@ -8,6 +8,7 @@ pub struct Compiled {
     pub(super) words: Vec<u32>,
     /// Sorted by entry point.
     pub(super) parameters: Vec<Parameter>,
+    pub(super) globals: Option<GlobalsBuffer>,
 }
 
 /// Where the host must put one parameter of a kernel.
@@ -18,6 +19,37 @@ pub struct Parameter {
     pub entry_point: usize,
     /// Where its argument goes.
     pub placement: Placement,
+    /// The bytes in a value, which has the [C layout](crate::ir::LayoutRules::C) on every target. A pointer has 8.
+    pub size: u32,
+}
+
+/// The storage buffer that holds a module's writable globals on Vulkan. The host makes one and binds it for every
+/// entry point, and the globals keep their values for as long as it lasts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GlobalsBuffer {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding in that set.
+    pub binding: u32,
+    /// Its first contents.
+    pub contents: Vec<u8>,
+    /// The offsets of 64-bit words in `contents` to which the host must add the buffer's device address. There are none
+    /// unless the program needs the address of a global as a number.
+    pub relocations: Vec<u32>,
+}
+
+impl GlobalsBuffer {
+    /// The first contents of a buffer at this device address, with the relocations done.
+    pub fn contents_at(&self, address: u64) -> Vec<u8> {
+        let mut contents = self.contents.clone();
+        for &offset in &self.relocations {
+            if let Some(word) = contents.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
+                *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
+            }
+        }
+        contents
+    }
 }
 
 /// How an argument reaches a kernel.
@@ -43,6 +75,31 @@ pub enum Placement {
         /// Where it starts.
         offset: u32,
     },
+    /// As bytes in a storage buffer that the host fills, since the kernel's parameters do not fit the push constants.
+    Spilled {
+        /// The descriptor set.
+        set: u32,
+        /// The binding in that set, which is the same for all the spilled parameters of a kernel.
+        binding: u32,
+        /// Where they start.
+        offset: u32,
+    },
+    /// As a buffer's 64-bit device address, in the buffer of [`Spilled`](Self::Spilled) parameters.
+    SpilledAddress {
+        /// The descriptor set.
+        set: u32,
+        /// The binding in that set.
+        binding: u32,
+        /// Where it starts.
+        offset: u32,
+    },
+    /// As a specialization constant that gives the number of elements behind a `Workgroup` pointer.
+    WorkgroupLength {
+        /// The constant's `SpecId`.
+        spec_id: u32,
+        /// The bytes in one element.
+        stride: u32,
+    },
 }
 
 impl Compiled {
@@ -56,13 +113,20 @@ impl Compiled {
         crate::binary::to_bytes(&self.words)
     }
 
-    /// The parameters of a kernel, in order, given its index among the module's entry points.
+    /// The parameters of a kernel, in order, given its index among the module's entry points. A test has one: the
+    /// pointer to the `u16` that takes its result.
     pub fn parameters(&self, entry_point: usize) -> &[Parameter] {
         let count_before = |limit: usize| self.parameters.partition_point(|parameter| parameter.entry_point < limit);
         &self.parameters[count_before(entry_point)..count_before(entry_point + 1)]
     }
 
+    /// The buffer that the host must bind for the module's globals, if it needs one.
+    pub fn globals(&self) -> Option<&GlobalsBuffer> {
+        self.globals.as_ref()
+    }
+
     pub(super) fn clear(&mut self) {
+        self.globals = None;
         self.words.clear();
         self.parameters.clear();
     }

@@ -10,9 +10,11 @@ impl Memory {
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
         for (entry_point, entry) in work.input.entry_points().iter().enumerate() {
             let arguments = 0..work.input.parameters(entry.function).len() as u32;
-            work.output
-                .parameters
-                .extend(arguments.map(|index| Parameter { entry_point, placement: Placement::Argument(index) }));
+            work.output.parameters.extend(arguments.map(|index| Parameter {
+                entry_point,
+                placement: Placement::Argument(index),
+                size: 0,
+            }));
         }
         Ok(())
     }
