@@ -95,7 +95,13 @@ impl Sections {
             Error::mismatch(ErrorKind::Limit, format_args!("an instruction of {length} words"), needed)
                 .in_instruction(op)
         }
-        if length > MAX_INSTRUCTION_WORDS { Err(too_long(op, length)) } else { Ok((length as u32) << 16 | op.number()) }
+        if length > MAX_INSTRUCTION_WORDS { Err(too_long(op, length)) } else { Ok(Self::pack(op, length)) }
+    }
+
+    /// As [`first_word`](Self::first_word), for a length that is known to fit.
+    #[inline]
+    pub const fn pack(op: Op, length: usize) -> u32 {
+        (length as u32) << 16 | op.number()
     }
 }
 

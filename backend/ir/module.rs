@@ -89,10 +89,16 @@ impl Module {
 
     /// Becomes a copy of `other`, in the buffers that it already has.
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        self.insts.clone_from(&other.insts);
-        self.pool.clone_from(&other.pool);
-        self.types.clone_from(&other.types);
-        self.blocks.clone_from(&other.blocks);
+        // With some room to spare, since a pass's first addition would otherwise double a large buffer.
+        fn refill<T: Copy>(buffer: &mut Vec<T>, items: &[T]) {
+            buffer.clear();
+            buffer.reserve_exact(items.len() + items.len() / 8 + 64);
+            buffer.extend_from_slice(items);
+        }
+        refill(&mut self.insts, &other.insts);
+        refill(&mut self.pool, &other.pool);
+        refill(&mut self.types, &other.types);
+        refill(&mut self.blocks, &other.blocks);
         self.functions.clone_from(&other.functions);
         self.globals.clone_from(&other.globals);
         self.entry_points.clone_from(&other.entry_points);

@@ -32,7 +32,7 @@ pub(super) enum Wanted {
 
 impl Wanted {
     /// What a term means when `T` is `lead`.
-    #[inline]
+    #[inline(always)]
     pub fn of(term: Term, lead: Type, module: &Module) -> Self {
         let scalar = |class| Self::Classed(class, Some(Type::BOOL));
         match term {
@@ -66,7 +66,7 @@ impl Wanted {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn accepts(self, ty: Type, module: &Module) -> bool {
         let found = module.data(ty);
         let has_lanes_of = |like: Type| found.lanes == module.data(like).lanes;
@@ -89,12 +89,7 @@ impl Wanted {
                 }
                 _ => class.is_none() && found.class == Class::POINTER,
             },
-            Self::Pair(lead, second) => match (found.kind, module.type_operands(ty)) {
-                (TypeKind::Struct, &[Operand::Type(first), Operand::Type(other)]) => {
-                    first == lead && Self::of(second, lead, module).accepts(other, module)
-                }
-                _ => false,
-            },
+            Self::Pair(lead, second) => module.is_pair(ty, lead, second),
             Self::Declared(op, first) => {
                 let holds = |first| module.members(ty).next().is_some_and(|held| module.is_same_image(held, first));
                 found.kind == TypeKind::Other(op) && first.is_none_or(holds)
@@ -251,6 +246,16 @@ impl Module {
             (1, lanes) | (lanes, 1) => Wanted::Vector(scalar, lanes),
             _ => Wanted::Matrix(scalar, columns, rows),
         })
+    }
+
+    #[inline(never)]
+    fn is_pair(&self, ty: Type, lead: Type, second: Term) -> bool {
+        match (self.kind(ty), self.type_operands(ty)) {
+            (TypeKind::Struct, &[Operand::Type(first), Operand::Type(other)]) => {
+                first == lead && Wanted::of(second, lead, self).accepts(other, self)
+            }
+            _ => false,
+        }
     }
 
     /// A sampled image may say otherwise than its image whether that holds depth.

@@ -163,6 +163,12 @@ impl Op {
         self.info().signature
     }
 
+    /// Whether its signature holds when the result and all operands have one type, of this class.
+    #[inline]
+    pub(crate) const fn is_uniform_over(self, class: Class) -> bool {
+        self.info().uniform_classes.meets(class)
+    }
+
     /// The instructions that a portable operation becomes.
     #[inline]
     pub const fn mappings(self) -> &'static [Mapping] {

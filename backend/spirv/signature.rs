@@ -117,6 +117,17 @@ pub struct Mapping {
     pub op: Op,
 }
 
+impl Signature {
+    /// The classes for which it is enough that the result and all operands have one type.
+    pub(super) const fn uniform_classes(&self) -> Class {
+        let (mut is_uniform, mut rest) = (matches!((self.shape, self.result), (Shape::Any, Term::Same)), self.operands);
+        while let [term, later @ ..] = rest {
+            (is_uniform, rest) = (is_uniform && matches!(term, Term::Same | Term::Alike), later);
+        }
+        if is_uniform { self.classes } else { Class(0) }
+    }
+}
+
 impl Class {
     /// Bools.
     pub const BOOL: Self = Self(1 << 0);

@@ -42,6 +42,8 @@ pub(super) struct OpInfo {
     pub needs: NeedsIndex,
     pub signature: Option<&'static Signature>,
     pub mappings: &'static [Mapping],
+    /// See [`Signature::uniform_classes`].
+    pub uniform_classes: Class,
 }
 
 pub(super) struct KindInfo {
@@ -81,6 +83,7 @@ const fn op(
         needs,
         signature: None,
         mappings: &[],
+        uniform_classes: Class(0),
     }
 }
 
@@ -90,7 +93,7 @@ impl OpInfo {
     }
 
     const fn signed(self, signature: &'static Signature) -> Self {
-        Self { signature: Some(signature), ..self }
+        Self { signature: Some(signature), uniform_classes: signature.uniform_classes(), ..self }
     }
 
     const fn mapped(self, mappings: &'static [Mapping]) -> Self {

@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 
 impl Module {
     /// Checks an instruction of `function`, or a global one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_instruction(&self, value: Value, function: Option<Function>) -> Result<()> {
         let (op, ty, operands) = (self.op(value), self.type_of(value), self.operands(value));
         self.check_signature(op, ty, self.lead_type(value), operands)?;
@@ -114,13 +114,14 @@ impl Module {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn expect(&self, value: Value, wanted: Wanted) -> Result<()> {
-        if wanted.accepts(self.type_of(value), self) {
-            Ok(())
-        } else {
-            Err(self.wrong_value(value, wanted.display(self)))
-        }
+        if wanted.accepts(self.type_of(value), self) { Ok(()) } else { Err(self.unwanted(value, wanted)) }
+    }
+
+    #[cold]
+    fn unwanted(&self, value: Value, wanted: Wanted) -> Error {
+        self.wrong_value(value, wanted.display(self))
     }
 
     #[inline]

@@ -85,14 +85,15 @@ impl Verifier {
                 return fault(block, "with no terminator", "a branch or a return at its end");
             };
             let merge = module.merge(block).map_or(&[][..], |merge| module.operands(merge));
-            for target in module.operands(terminator).iter().chain(merge).filter_map(|operand| operand.block()) {
-                match module.function_of(target) {
-                    None => return fault(target, "with no instructions", "at least a terminator"),
-                    Some(owner) if owner != function => {
-                        return fault(target, "of another function", "a block of this one");
-                    }
-                    Some(_) => {}
-                }
+            let stray = |operands: &[Operand]| {
+                let mut targets = operands.iter().filter_map(|operand| operand.block());
+                targets.find(|&target| module.function_of(target) != Some(function))
+            };
+            if let Some(target) = stray(module.operands(terminator)).or_else(|| stray(merge)) {
+                return match module.function_of(target) {
+                    None => fault(target, "with no instructions", "at least a terminator"),
+                    Some(_) => fault(target, "of another function", "a block of this one"),
+                };
             }
         }
         self.check_annotations(module, function.declaration(module))?;
@@ -145,13 +146,34 @@ impl Verifier {
         self.entry_stamp += cfg.order().len() as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, module: &Module, function: Function, cfg: &Cfg, number: u32, value: Value) {
+        let inst = &module.insts[value.index()];
+        let is_plain = |operand: &Operand| match *operand {
+            Operand::Value(used) => module.type_of(used) == inst.ty && self.reaches(cfg, number, used),
+            _ => false,
+        };
+        // Most instructions are plain arithmetic, whose check takes a fraction of the general one.
+        if inst.op.is_uniform_over(module.class(inst.ty)) && module.operands(value).iter().all(is_plain) {
+            debug_assert_eq!(module.check_instruction(value, Some(function)), Ok(()));
+            self.stamps[value.index()] = self.entry_stamp + number;
+        } else if !matches!((inst.op, module.operands(value)), (Op::Branch, [Operand::Block(_)])) {
+            self.check_in_full(module, function, cfg, number, value);
+        }
+        if inst.annotations != Value::NONE
+            && let Err(error) = self.check_annotations(module, value)
+        {
+            self.report(|| module.locate_in_function(Some(function), value, error));
+        }
+    }
+
+    #[inline(never)]
+    fn check_in_full(&mut self, module: &Module, function: Function, cfg: &Cfg, number: u32, value: Value) {
         let uses = module.operands(value).iter().filter_map(|operand| operand.value());
-        let checked = { uses }
-            .try_for_each(|used| self.check_use(module, cfg, number, used))
-            .and_then(|()| module.check_instruction(value, Some(function)))
-            .and_then(|()| self.check_annotations(module, value));
+        let checked = match { uses }.find(|&used| !self.reaches(cfg, number, used)) {
+            Some(used) => Err(out_of_reach(module, used)),
+            None => module.check_instruction(value, Some(function)),
+        };
         if let Err(error) = checked {
             self.report(|| module.locate_in_function(Some(function), value, error));
         }
@@ -160,18 +182,13 @@ impl Verifier {
         }
     }
 
-    #[inline]
-    fn check_use(&self, module: &Module, cfg: &Cfg, number: u32, used: Value) -> Result<()> {
-        #[cold]
-        fn out_of_reach(module: &Module, used: Value) -> Error {
-            let found = format_args!("a use of `{}`", module.display(used));
-            Error::mismatch(ErrorKind::Definition, found, "a value that is defined on every path to here")
-        }
+    /// Whether a value has been defined on every path to this point of the block with this number.
+    #[inline(always)]
+    fn reaches(&self, cfg: &Cfg, number: u32, used: Value) -> bool {
         let stamp = self.stamps[used.index()];
-        let is_in_reach = stamp == self.entry_stamp + number
+        stamp == self.entry_stamp + number
             || stamp == EVERYWHERE
-            || stamp.checked_sub(self.entry_stamp).is_some_and(|home| cfg.dominates(home, number));
-        if is_in_reach { Ok(()) } else { Err(out_of_reach(module, used)) }
+            || stamp.checked_sub(self.entry_stamp).is_some_and(|home| cfg.dominates(home, number))
     }
 
     fn check_phi(&mut self, module: &Module, cfg: &Cfg, number: u32, phi: Value) -> Result<()> {
@@ -189,7 +206,9 @@ impl Verifier {
                 return Err(Error::mismatch(ErrorKind::Operands, "other operands", "pairs of a value and a block"));
             };
             if let Some(from) = cfg.number(from) {
-                self.check_use(module, cfg, from, value)?;
+                if !self.reaches(cfg, from, value) {
+                    return Err(out_of_reach(module, value));
+                }
                 module.expect_type(value, ty)?;
                 self.numbers.push(from);
             }
@@ -209,4 +228,10 @@ impl Verifier {
         }
         self.check_annotations(module, phi)
     }
+}
+
+#[cold]
+fn out_of_reach(module: &Module, used: Value) -> Error {
+    let found = format_args!("a use of `{}`", module.display(used));
+    Error::mismatch(ErrorKind::Definition, found, "a value that is defined on every path to here")
 }

@@ -1,6 +1,7 @@
 //! Writes the words, starting from the roots. A type, constant, variable or function is written when something first
 //! refers to it, so what no root reaches is dropped, and ids depend on nothing but the order of use.
 
+mod body;
 mod globals;
 mod interface;
 
@@ -30,7 +31,7 @@ pub(super) struct Emitter {
     annotated: Vec<Value>,
     globals: globals::Pending,
     uses: interface::Uses,
-    inference: Inference,
+    pub inference: Inference,
 }
 
 /// One run of an [`Emitter`].
@@ -100,68 +101,6 @@ impl Emit<'_> {
         }
     }
 
-    fn function(&mut self, function: Function) {
-        let module = self.module;
-        let mut out = core::mem::take(&mut self.state.sections[Section::Code]);
-        let (start, declaration) = (out.len(), function.declaration(module));
-        self.state.uses.begin(function);
-
-        let signature = self.function_type(function);
-        self.line_of(&mut out, declaration);
-        let lead = [self.type_id(module.return_type(function)), self.function_id(function) & !TRACKED];
-        self.encode(&mut out, declaration, Op::Function, &lead, &[module.operands(declaration)[0], signature.into()]);
-        self.note_annotations(declaration);
-        module.parameters(function).iter().for_each(|&parameter| self.instruction(&mut out, parameter));
-        for (position, &block) in module.blocks(function).iter().enumerate() {
-            self.instruction(&mut out, block.declaration(module));
-            if position == 0 {
-                module.locals(function).iter().for_each(|&local| self.instruction(&mut out, local));
-            }
-            for value in module.instructions(block) {
-                if module.next(value).is_none()
-                    && let Some(merge) = module.merge(block)
-                {
-                    self.instruction(&mut out, merge);
-                }
-                self.hot_instruction(&mut out, value);
-            }
-        }
-        self.encode(&mut out, declaration, Op::FunctionEnd, &[], &[]);
-
-        self.state.uses.end(function);
-        self.state.sections[Section::Code] = out;
-        if module.blocks(function).is_empty() {
-            self.state.sections.declare_function(start);
-        }
-    }
-
-    #[inline(never)]
-    fn instruction(&mut self, out: &mut Vec<u32>, value: Value) {
-        self.hot_instruction(out, value);
-    }
-
-    #[inline(always)]
-    fn hot_instruction(&mut self, out: &mut Vec<u32>, value: Value) {
-        let (op, operands) = (self.module.op(value), self.module.operands(value));
-        let start = out.len();
-        if op.has_type() {
-            let lead = [0, self.type_id(self.module.type_of(value)), self.local_id(value)];
-            out.extend_from_slice(&lead);
-        } else if op.has_result() {
-            let lead = [0, self.local_id(value)];
-            out.extend_from_slice(&lead);
-        } else {
-            out.push(0);
-        }
-        self.finish(out, start, value, op, operands);
-        if op == Op::Switch {
-            self.unsign_switch(&mut out[start..], value);
-        }
-        if op.has_result() {
-            self.note_annotations(value);
-        }
-    }
-
     /// Writes an instruction for `value`, whose words after the first are `lead` and then `operands`.
     #[inline(never)]
     fn encode(&mut self, out: &mut Vec<u32>, value: Value, op: Op, lead: &[u32], operands: &[Operand]) {
@@ -181,6 +120,7 @@ impl Emit<'_> {
                 Operand::Value(used) if self.state.ids[used.index()] as i32 > 0 => {
                     out.push(self.state.ids[used.index()])
                 }
+                Operand::Block(block) => out.push(self.local_id(block.declaration(self.module))),
                 _ => self.operand(out, value, operand),
             }
         }
@@ -247,12 +187,7 @@ impl Emit<'_> {
     /// The id of something in a function, which a phi or a branch may ask for before it is written.
     #[inline]
     fn local_id(&mut self, value: Value) -> u32 {
-        let id = &mut self.state.ids[value.index()];
-        if *id == 0 {
-            *id = self.bound;
-            self.bound += 1;
-        }
-        *id
+        given_or_new(&mut self.state.ids[value.index()], &mut self.bound)
     }
 
     #[inline]
@@ -324,6 +259,15 @@ impl Emit<'_> {
     fn fail(&mut self, value: Value, error: Error) {
         self.error.get_or_insert_with(|| self.module.locate(value, error));
     }
+}
+
+#[inline(always)]
+fn given_or_new(id: &mut u32, bound: &mut u32) -> u32 {
+    if *id == 0 {
+        *id = *bound;
+        *bound += 1;
+    }
+    *id
 }
 
 /// Whether a decoration or mode says just what the owner's first of its kind did, which SPIR-V forbids. `seen` is a
