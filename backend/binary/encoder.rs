@@ -139,11 +139,10 @@ impl Encoder {
         }
     }
 
-    /// The module's words, or the first instruction that could not be encoded. The encoder is left empty and keeps
-    /// its buffers, so that it can write another module.
+    /// The module's words, or the first instruction that could not be encoded. The encoder is left empty, so that
+    /// it can write another module.
     pub fn finish(&mut self) -> Result<Vec<u32>> {
-        let mut words = Vec::new();
-        self.sections.join(Header::new(self.version, self.bound), &mut words);
+        let words = self.sections.join(Header::new(self.version, self.bound));
         self.sections.clear();
         self.imports.clear();
         (self.bound, self.chosen, self.function) = (1, None, None);

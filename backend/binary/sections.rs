@@ -35,14 +35,20 @@ impl Sections {
         self.interned.clear();
     }
 
-    /// Replaces the contents of `out` with the whole module.
-    pub fn join(&self, header: Header, out: &mut Vec<u32>) {
-        let [before_code @ .., code] = &self.buffers;
-        let parts = before_code.iter().chain([&self.declarations, code]);
-        out.clear();
-        out.reserve_exact(Header::WORDS + parts.clone().map(Vec::len).sum::<usize>());
-        out.extend_from_slice(&header.words());
-        parts.filter(|part| !part.is_empty()).for_each(|part| out.extend_from_slice(part));
+    /// The whole module, made in the code section's buffer, which is by far the largest.
+    pub fn join(&mut self, header: Header) -> Vec<u32> {
+        let [before_code @ .., code] = &mut self.buffers;
+        let (mut words, header) = (core::mem::take(code), header.words());
+        let parts = [&header[..]].into_iter().chain(before_code.iter().chain([&self.declarations]).map(Vec::as_slice));
+        let (code_length, shift) = (words.len(), parts.clone().map(<[_]>::len).sum());
+        words.reserve_exact(shift);
+        words.resize(code_length + shift, 0);
+        words.copy_within(..code_length, shift);
+        parts.filter(|part| !part.is_empty()).fold(0, |start, part| {
+            words[start..start + part.len()].copy_from_slice(part);
+            start + part.len()
+        });
+        words
     }
 
     /// Writes a core instruction, given all its words after the first.

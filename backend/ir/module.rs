@@ -92,7 +92,7 @@ impl Module {
         // With some room to spare, since a pass's first addition would otherwise double a large buffer.
         fn refill<T: Copy>(buffer: &mut Vec<T>, items: &[T]) {
             buffer.clear();
-            buffer.reserve_exact(items.len() + items.len() / 8 + 64);
+            buffer.reserve_exact(items.len() + items.len() / 16 + items.len().min(48));
             buffer.extend_from_slice(items);
         }
         refill(&mut self.insts, &other.insts);
@@ -147,6 +147,11 @@ impl Module {
     /// One more than the highest [`Value::index`].
     pub fn value_count(&self) -> usize {
         self.insts.len()
+    }
+
+    /// A little more than the words that it takes to write, as a rule.
+    pub(crate) fn likely_words(&self) -> usize {
+        self.insts.len() * 5 / 2 + self.pool.len()
     }
 
     /// Whether any instruction may be an `op`. It never says no wrongly, so a pass can skip itself by it.

@@ -47,6 +47,10 @@ struct Emit<'a> {
 impl Emitter {
     pub fn run(&mut self, module: &Module, target: &Environment, output: &mut Compiled) -> Result<()> {
         self.sections.clear();
+        if self.sections[Section::Code].capacity() == 0 {
+            self.sections[Section::Code] = core::mem::take(&mut output.words);
+        }
+        self.sections[Section::Code].reserve_exact(module.likely_words());
         self.ids.clear();
         self.ids.resize(module.value_count(), 0);
         self.imports.clear();
@@ -63,7 +67,7 @@ impl Emitter {
         let Emit { bound, error, .. } = emit;
         error.map_or(Ok(()), Err)?;
         self.inference.finish(module, target, &mut self.sections, output)?;
-        self.sections.join(Header::new(target.version(), bound), &mut output.words);
+        output.words = self.sections.join(Header::new(target.version(), bound));
         Ok(())
     }
 }

@@ -1,0 +1,37 @@
+//! Verifying and lowering, beside naga's validator and SPIR-V writer. Both keep their buffers between runs.
+
+use naga::back::spv;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use spirvgen::{Compiler, Target};
+
+use crate::program::{SIZES, build, wgsl};
+use crate::report::{compare, count_instructions, heading};
+
+const GOAL: f64 = 5.0;
+
+pub fn run() {
+    heading("Verify and lower", "naga", GOAL);
+    // Bounds checks are off by default. The other guards, which spirvgen does not add, are turned off here.
+    let options = spv::Options {
+        lang_version: (1, 6),
+        flags: spv::WriterFlags::empty(),
+        force_loop_bounding: false,
+        emit_int_div_checks: false,
+        ..Default::default()
+    };
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    let (mut writer, mut compiler) = (spv::Writer::new(&options).unwrap(), Compiler::new());
+    for (size, rounds) in SIZES {
+        let (ours, theirs) = (build(rounds), naga::front::wgsl::parse_str(&wgsl(rounds)).unwrap());
+        let mut their_words = Vec::new();
+        let mut naga = |words: &mut Vec<u32>| {
+            words.clear();
+            writer.write(&theirs, &validator.validate(&theirs).unwrap(), None, &None, words).unwrap();
+        };
+        for target in [Target::VULKAN_1_3, Target::OPENCL_3_0] {
+            let instructions = count_instructions(ours.compile(&target).unwrap().words());
+            let spirvgen = || compiler.compile(&ours, &target).unwrap().words().len();
+            compare(GOAL, &format!("{size}, {target}"), instructions, spirvgen, || naga(&mut their_words));
+        }
+    }
+}
