@@ -14,6 +14,7 @@
 
 mod isolation;
 mod modules;
+pub mod mutation;
 mod needs;
 mod tools;
 
