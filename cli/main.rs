@@ -5,6 +5,7 @@ mod compile;
 mod completions;
 mod dis;
 mod failure;
+mod grammar;
 mod input;
 mod json;
 mod lift;
@@ -35,6 +36,8 @@ enum Command {
     Reflect(reflect::Arguments),
     Asm(asm::Arguments),
     Dis(dis::Arguments),
+    #[command(subcommand)]
+    Grammar(grammar::Arguments),
     Completions(completions::Arguments),
 }
 
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Command::Reflect(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
+        Command::Grammar(arguments) => arguments.run(),
         Command::Completions(arguments) => arguments.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

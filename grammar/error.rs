@@ -16,6 +16,10 @@ impl Error {
     pub(crate) fn at(place: impl Display, problem: impl Display) -> Self {
         Self(format!("{place}: {problem}"))
     }
+
+    pub(crate) fn with_note(self, note: impl Display) -> Self {
+        Self(format!("{self}\nnote: {note}"))
+    }
 }
 
 impl Display for Error {

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::files::{CORE_FILE, set_stem};
 use crate::table::{self, Row};
-use crate::{Category, Enumerant, Error, Grammar, Instruction, Kind, Needs, Operand, Quantifier, Set, SetRole};
-
-const CORE_FILE: &str = "spirv.core.grammar.json";
+use crate::{Category, Enumerant, Error, File, Grammar, Instruction, Kind, Needs, Operand, Quantifier, Set, SetRole};
 
 /// What is wrong with an item. Each caller puts its own name in front.
 type Problem = String;
@@ -15,30 +14,40 @@ type Problem = String;
 impl Grammar {
     /// Loads the Khronos JSON files in `khronos`, and the portable operations and import strings in `data`.
     pub fn load(khronos: &Path, data: &Path) -> Result<Self, Error> {
-        let mut grammar = Grammar::default();
+        let (mut grammar, files) = (Grammar::default(), File::all_in(khronos)?);
         grammar.add_set("core", CORE_FILE, "", SetRole::Core);
-        grammar.read(&khronos.join(CORE_FILE))?;
+        grammar.read(&files[0])?;
 
         grammar.add_set("portable", "portable", "", SetRole::Portable);
         for path in table::files(&data.join("portable"))? {
-            grammar.read(&path)?;
+            grammar.read(&File::read(path)?)?;
         }
 
         let known_sets: Vec<Row<3>> = table::rows(&data.join("sets.txt"))?;
-        for path in table::files(khronos)? {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            let Some(stem) = file.strip_prefix("extinst.").and_then(|rest| rest.strip_suffix(".grammar.json")) else {
-                continue;
-            };
+        let file_name = |stem: &str| format!("extinst.{stem}.grammar.json");
+        grammar.files_by_set = known_sets.iter().map(|row| (row.cells[1].clone(), file_name(&row.cells[0]))).collect();
+        for (file, stem) in files.iter().filter_map(|file| Some((file, set_stem(&file.path)?))) {
             if let Some(Row { cells: [_, name, import], .. }) = known_sets.iter().find(|row| row.cells[0] == stem) {
-                grammar.add_set(name, &file, import, SetRole::Extended);
-                grammar.read(&path)?;
+                grammar.add_set(name, &file_name(stem), import, SetRole::Extended);
+                grammar.read(file)?;
             } else {
+                let file = file.path.display();
                 grammar.warnings.push(format!("{file} is left out: data/sets.txt does not give its import string"));
             }
         }
-        grammar.index_names();
-        Ok(grammar)
+        grammar.index_names()
+    }
+
+    /// Reads Khronos's files alone, for [`diff`](crate::diff). The core comes first, as from [`File::all_in`].
+    pub fn from_files(files: &[File]) -> Result<Self, Error> {
+        let mut grammar = Grammar::default();
+        for file in files {
+            let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+            let role = if grammar.sets.is_empty() { SetRole::Core } else { SetRole::Extended };
+            grammar.add_set(&name, &name, "", role);
+            grammar.read(file)?;
+        }
+        grammar.index_names()
     }
 
     fn add_set(&mut self, name: &str, file: &str, import: &str, role: SetRole) {
@@ -47,18 +56,28 @@ impl Grammar {
         self.sets.push(Set { name: name.to_owned(), file: file.to_owned(), import, versioned, role });
     }
 
-    fn index_names(&mut self) {
+    fn index_names(mut self) -> Result<Self, Error> {
         self.instructions.sort_by_key(|instruction| (instruction.set, instruction.number));
         for (index, instruction) in self.instructions.iter().enumerate() {
             for name in instruction.names() {
-                self.instructions_by_name.insert(self.qualify(instruction, name), index);
+                if self.instructions_by_name.insert(self.qualify(instruction, name), index).is_some() {
+                    let file = &self.sets[instruction.set].file;
+                    return Err(Error::at(file, format_args!("{name}: found two instructions with this name")));
+                }
             }
         }
+        Ok(self)
     }
 
     /// Adds a file's kinds and instructions to the latest set.
-    fn read(&mut self, path: &Path) -> Result<(), Error> {
-        let json: Value = serde_json::from_str(&table::read(path)?).map_err(|error| Error::in_file(path, error))?;
+    fn read(&mut self, File { path, text }: &File) -> Result<(), Error> {
+        let json: Value = serde_json::from_str(text).map_err(|error| Error::in_file(path, error))?;
+        // An import string ends in the set's version, or in its revision if it has none.
+        if let Some(set) = self.sets.last_mut().filter(|set| set.versioned)
+            && let Ok(version) = number(&json, "version").or_else(|_| number(&json, "revision"))
+        {
+            set.import = format!("{}{version}", set.import.trim_end_matches(|digit: char| digit.is_ascii_digit()));
+        }
         self.read_items(&json).map_err(|problem| Error::in_file(path, problem))
     }
 
@@ -66,7 +85,7 @@ impl Grammar {
         // Kinds refer to each other in any order, so all are named before any is filled in.
         let (set, first_kind) = (self.sets.len() - 1, self.kinds.len());
         for kind in list(json, "operand_kinds") {
-            let name = text(kind, "kind")?.to_owned();
+            let name = name(kind, "kind")?.to_owned();
             let category = category(&name, text(kind, "category")?)?;
             self.kinds.push(Kind { name, set, category, enumerants: vec![], halves: vec![] });
         }
@@ -77,7 +96,7 @@ impl Grammar {
             return Err("found no `instructions`".into());
         }
         for instruction in list(json, "instructions") {
-            let name = text(instruction, "opname")?;
+            let name = name(instruction, "opname")?;
             self.add_instruction(name, instruction).map_err(|problem| format!("{name}: {problem}"))?;
         }
         Ok(())
@@ -86,18 +105,25 @@ impl Grammar {
     fn fill_kind(&mut self, index: usize, json: &Value) -> Result<(), Problem> {
         let mut enumerants: Vec<Enumerant> = Vec::new();
         for entry in list(json, "enumerants") {
-            let name = text(entry, "enumerant")?.to_owned();
+            let name = name(entry, "enumerant")?.to_owned();
             let within = |problem| format!("{name}: {problem}");
             let value = number(entry, "value").map_err(within)?;
             let parameters = self.operands(list(entry, "parameters")).map_err(within)?;
             let needs = needs(entry).map_err(within)?;
+            let aliases = names(entry, "aliases").map_err(within)?;
+            if enumerants.iter().flat_map(Enumerant::names).any(|known| *known == name || aliases.contains(known)) {
+                return Err(within("found two enumerants with one name".into()));
+            }
             match enumerants.iter_mut().find(|earlier| earlier.value == value) {
                 Some(earlier) => earlier.aliases.push(name),
-                None => enumerants.push(Enumerant { name, aliases: texts(entry, "aliases"), value, parameters, needs }),
+                None => enumerants.push(Enumerant { name, aliases, value, parameters, needs }),
             }
         }
         enumerants.sort_by_key(|enumerant| enumerant.value);
-        let halves = texts(json, "bases").iter().map(|name| self.kind_index(name)).collect::<Result<_, _>>()?;
+        let halves = names(json, "bases")?.iter().map(|name| self.kind_index(name)).collect::<Result<Vec<_>, _>>()?;
+        if self.kinds[index].category == Category::Pair && halves.len() != 2 {
+            return Err(format!("found {} `bases`, needed 2", halves.len()));
+        }
         (self.kinds[index].enumerants, self.kinds[index].halves) = (enumerants, halves);
         Ok(())
     }
@@ -124,7 +150,7 @@ impl Grammar {
         let (has_type, has_result) = (take_leading("IdResultType"), take_leading("IdResult"));
         self.instructions.push(Instruction {
             name: short(name),
-            aliases: texts(json, "aliases").iter().map(|alias| short(alias)).collect(),
+            aliases: names(json, "aliases")?.iter().map(|alias| short(alias)).collect(),
             set,
             number,
             class: json["class"].as_str().unwrap_or_default().to_owned(),
@@ -183,9 +209,9 @@ fn needs(json: &Value) -> Result<Needs, Problem> {
             parsed.map(Some).ok_or_else(|| format!("found the {key} `{text}`, needed one like `1.3`"))
         }
     };
-    let mut capabilities = texts(json, "capabilities");
+    let mut capabilities = names(json, "capabilities")?;
     capabilities.extend(json["capability"].as_str().map(str::to_owned));
-    let extensions = texts(json, "extensions");
+    let extensions = names(json, "extensions")?;
     Ok(Needs {
         // The AMD sets give an extension and no version: they are in no core version.
         version: version("version", extensions.is_empty().then_some((1, 0)))?,
@@ -200,8 +226,19 @@ fn list<'a>(json: &'a Value, key: &str) -> &'a [Value] {
     json[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-fn texts(json: &Value, key: &str) -> Vec<String> {
-    list(json, key).iter().filter_map(Value::as_str).map(str::to_owned).collect()
+fn names(json: &Value, key: &str) -> Result<Vec<String>, Problem> {
+    list(json, key).iter().map(|name| as_name(name, key).map(str::to_owned)).collect()
+}
+
+fn name<'a>(json: &'a Value, key: &str) -> Result<&'a str, Problem> {
+    text(json, key).and_then(|_| as_name(&json[key], key))
+}
+
+/// A name goes into Rust code as it is.
+fn as_name<'a>(json: &'a Value, key: &str) -> Result<&'a str, Problem> {
+    let is_name =
+        |name: &&str| !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    json.as_str().filter(is_name).ok_or_else(|| format!("found {json} in `{key}`, needed letters, digits and `_`"))
 }
 
 fn text<'a>(json: &'a Value, key: &str) -> Result<&'a str, Problem> {

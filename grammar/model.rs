@@ -14,6 +14,8 @@ pub struct Grammar {
     /// What was passed over, such as a file with no known import string.
     pub warnings: Vec<String>,
     pub(crate) instructions_by_name: HashMap<String, usize>,
+    /// The file of each extended set that our data knows, whether or not it was there.
+    pub(crate) files_by_set: HashMap<String, String>,
 }
 
 /// A group of instructions that share one numbering.

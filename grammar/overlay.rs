@@ -42,6 +42,21 @@ const TERMS: &[(&str, &str, bool)] = &[
 
 const CLASSES: &[&str] = &["bool", "signed", "unsigned", "int", "float", "matrix", "pointer", "any"];
 const SHAPES: &[&str] = &["scalar", "vector"];
+const SECTIONS: &[&str] = &[
+    "Capability",
+    "Extension",
+    "Import",
+    "MemoryModel",
+    "EntryPoint",
+    "ExecutionMode",
+    "Source",
+    "Name",
+    "Processed",
+    "Annotation",
+    "Global",
+    "Code",
+    "Anywhere",
+];
 const TRAITS: &[&str] = &["terminator", "distinct", "annotation", "variable", "manual"];
 
 /// The facts about one instruction.
@@ -86,8 +101,9 @@ impl Facts {
 pub fn load(grammar: &Grammar, data: &Path) -> Result<Vec<Facts>, Error> {
     let mut facts: Vec<Facts> = grammar.instructions.iter().map(by_convention).collect();
     for row in table::rows::<2>(&data.join("sections.txt"))? {
+        let section = words(&row, 0, SECTIONS)?.concat();
         for index in row.instructions(grammar, 1)? {
-            facts[index].section.clone_from(&row.cells[0]);
+            facts[index].section.clone_from(&section);
         }
     }
     for row in table::rows::<2>(&data.join("traits.txt"))? {
@@ -145,6 +161,10 @@ fn words<const N: usize>(row: &Row<N>, cell: usize, allowed: &[&str]) -> Result<
     row.cells[cell].split_whitespace().map(check).collect()
 }
 
+fn required_operands(instruction: &Instruction) -> usize {
+    instruction.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count()
+}
+
 fn signature(grammar: &Grammar, row: &Row<4>, instruction: &Instruction) -> Result<Signature, Error> {
     let term = |spelling: &str| {
         let found = TERMS.iter().find(|term| term.0 == spelling);
@@ -155,7 +175,7 @@ fn signature(grammar: &Grammar, row: &Row<4>, instruction: &Instruction) -> Resu
     let terms = operands.trim_end_matches("...").split_whitespace().map(term).collect::<Result<Vec<_>, _>>()?;
 
     let declared = &instruction.operands;
-    let required = declared.iter().filter(|operand| operand.quantifier == Quantifier::One).count();
+    let required = required_operands(instruction);
     let has_pairs = declared.iter().any(|operand| grammar.kinds[operand.kind].category == Category::Pair);
     if !(required..=declared.len()).contains(&terms.len()) && !has_pairs {
         let name = &instruction.name;
@@ -178,7 +198,7 @@ fn mapping(
     let mut parts = row.cells[cell].split_whitespace();
     let Some(name) = parts.next().filter(|&name| name != "-") else { return Ok(None) };
     let replacement = row.instruction(grammar, name)?;
-    let (found, needed) = (grammar.instructions[replacement].operands.len(), portable.operands.len());
+    let (found, needed) = (required_operands(&grammar.instructions[replacement]), required_operands(portable));
     if found != needed {
         return Err(row.error(format_args!("`{name}` takes {found} operands, but `{}` {needed}", portable.name)));
     }

@@ -22,8 +22,8 @@ impl<const N: usize> Row<N> {
     /// The index of the instruction that this row calls `name`.
     pub fn instruction(&self, grammar: &Grammar, name: &str) -> Result<usize, Error> {
         grammar.find(name).ok_or_else(|| {
-            let set = name.split_once('.').and_then(|(set, _)| grammar.sets.iter().find(|known| known.name == set));
-            self.error(format_args!("{} has no instruction `{name}`", set.unwrap_or(&grammar.sets[0]).file))
+            let set = name.split_once('.').and_then(|(set, _)| grammar.files_by_set.get(set));
+            self.error(format_args!("{} has no instruction `{name}`", set.unwrap_or(&grammar.sets[0].file)))
         })
     }
 

@@ -1,14 +1,22 @@
-//! Rewrites the tables in `data/derived/` from the registries given as arguments: `vk.xml`, `spir-v.xml` or both.
+//! `derive-tables FOLDER REGISTRY...` writes the table of each registry, `vk.xml` or `spir-v.xml`, into a folder.
 
 use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::{env, fs};
 
 use roxmltree::{Document, Node};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() -> Result<()> {
-    for path in env::args().skip(1) {
+fn main() -> ExitCode {
+    run().inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> Result<()> {
+    let mut arguments = env::args().skip(1);
+    let folder = PathBuf::from(arguments.next().ok_or("usage: derive-tables FOLDER REGISTRY...")?);
+    for path in arguments {
         let xml = fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
         let document = Document::parse(&xml).map_err(|error| format!("{path}: {error}"))?;
         let registry = document.root_element();
@@ -19,7 +27,7 @@ fn main() -> Result<()> {
         } else {
             return Err(format!("{path} is neither vk.xml nor spir-v.xml").into());
         };
-        fs::write(spirvgen_grammar::data_directory().join("derived").join(name), table)?;
+        fs::write(folder.join(name), table)?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ mod builder;
 mod constants;
 mod encoder;
 mod methods;
-mod names;
+pub(crate) mod names;
 mod registry;
 mod tables;
 

@@ -55,7 +55,7 @@ fn links_are_written_through_whether_or_not_their_file_exists() {
 fn devices_and_open_descriptors_are_written_in_place() {
     let folder = Folder::new();
     assert_eq!(folder.succeed("asm in.spvasm -o /dev/stdout"), folder.read("in.spv"));
-    assert_eq!(folder.succeed("asm in.spvasm -o /dev/null"), []);
+    assert_eq!(folder.succeed("asm in.spvasm -o /dev/null"), b"");
 
     folder.write("log", "earlier\n");
     let log = File::options().append(true).open(folder.0.path().join("log")).unwrap();

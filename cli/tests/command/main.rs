@@ -2,6 +2,7 @@
 
 mod assembly;
 mod files;
+mod grammar;
 
 use std::fs;
 use std::process::{Command, Output};
