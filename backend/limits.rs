@@ -5,3 +5,52 @@ pub const MAX_INT_WIDTH: u32 = 4096;
 
 /// The most components in a vector.
 pub const MAX_LANES: u32 = 1024;
+
+/// The most bytes in a binary module or a text.
+pub const MAX_INPUT_BYTES: usize = 1 << 30;
+
+/// The most instructions in a module, with all that lowering adds to it.
+pub const MAX_INSTRUCTIONS: usize = 1 << 23;
+
+/// The most operands in all the instructions of a module, with all that lowering adds to it.
+pub const MAX_OPERANDS: usize = 1 << 25;
+
+// SPIR-V's own, which hold for the output (specification 2.17, Universal Limits).
+
+/// The highest id bound of a compiled module. An input may claim any bound, since its ids are given afresh.
+pub const MAX_ID_BOUND: u32 = 4_194_303;
+
+/// The most members in a struct.
+pub const MAX_STRUCT_MEMBERS: usize = 16_383;
+
+/// The most levels of structs inside structs.
+pub const MAX_STRUCT_DEPTH: usize = 255;
+
+/// The most indices in an access chain, a `CompositeExtract` or a `CompositeInsert`.
+pub const MAX_INDICES: usize = 255;
+
+/// The most parameters of a function.
+pub const MAX_PARAMETERS: usize = 255;
+
+/// The most variables outside functions.
+pub const MAX_GLOBAL_VARIABLES: usize = 65_535;
+
+/// The most variables inside all functions together.
+pub const MAX_LOCAL_VARIABLES: usize = 524_287;
+
+/// `check_limit!(count, "members", MAX_STRUCT_MEMBERS)` is an error that names the limit, if the count is past it.
+macro_rules! check_limit {
+    ($found:expr, $unit:literal, $limit:ident) => {
+        match ($found, $crate::limits::$limit) {
+            (found, most) if found <= most => Ok(()),
+            (found, most) => Err($crate::limits::past(found as u64, $unit, most as u64, stringify!($limit))),
+        }
+    };
+}
+pub(crate) use check_limit;
+
+#[cold]
+pub(crate) fn past(found: u64, unit: &str, most: u64, name: &str) -> crate::Error {
+    let (found, needed) = (format_args!("{found} {unit}"), format_args!("at most {most} ({name})"));
+    crate::Error::mismatch(crate::ErrorKind::Limit, found, needed)
+}

@@ -13,6 +13,7 @@ mod instructions;
 use alloc::vec::Vec;
 
 use super::{Block, Cfg, Function, Item, Module, Operand, Type, Value};
+use crate::limits::check_limit;
 use crate::spirv::{Decoration, Op};
 use crate::{Error, ErrorKind, Result};
 
@@ -41,12 +42,20 @@ impl Module {
     pub fn verify(&self) -> Result<()> {
         Verifier::default().run(self, &mut Cfg::default(), |_, _| {})
     }
+
+    /// Fails once the module is past the limits on its size. A pass whose output can dwarf its input asks as it goes.
+    #[inline]
+    pub(crate) fn check_size(&self) -> Result<()> {
+        check_limit!(self.insts.len(), "instructions", MAX_INSTRUCTIONS)?;
+        check_limit!(self.pool.len(), "operands", MAX_OPERANDS)
+    }
 }
 
 impl Verifier {
     /// Checks a module, and shows `inspect` each sound function that has a body, with its graph.
     pub fn run(&mut self, module: &Module, cfg: &mut Cfg, mut inspect: impl FnMut(Function, &Cfg)) -> Result<()> {
         module.mistake()?;
+        module.check_size()?;
         self.stamps.clear();
         self.stamps.resize(module.value_count(), UNDEFINED);
         self.entry_stamp = EVERYWHERE + 1;

@@ -4,6 +4,7 @@
 mod body;
 mod globals;
 mod interface;
+mod limits;
 
 use alloc::vec::Vec;
 
