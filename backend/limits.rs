@@ -54,3 +54,10 @@ pub(crate) fn past(found: u64, unit: &str, most: u64, name: &str) -> crate::Erro
     let (found, needed) = (format_args!("{found} {unit}"), format_args!("at most {most} ({name})"));
     crate::Error::mismatch(crate::ErrorKind::Limit, found, needed)
 }
+
+/// The most levels of types inside types, where a layout or a pointer in them has to change. It is SPIR-V's own limit
+/// for structs.
+pub const MAX_TYPE_DEPTH: usize = 255;
+
+/// The bytes of push constants that every Vulkan device has. A kernel's parameters go into a buffer if they need more.
+pub const MAX_PUSH_CONSTANT_BYTES: u32 = 128;

@@ -28,6 +28,7 @@ pub struct Target {
     granted: CapabilitySet,
     forbidden: CapabilitySet,
     strips_debug: bool,
+    allows_scalar_layout: bool,
 }
 
 macro_rules! targets {
@@ -64,7 +65,14 @@ targets! {
 
 impl Target {
     const fn new(api: Api, version: Version) -> Self {
-        Self { api, version, granted: CapabilitySet::EMPTY, forbidden: CapabilitySet::EMPTY, strips_debug: false }
+        Self {
+            api,
+            version,
+            granted: CapabilitySet::EMPTY,
+            forbidden: CapabilitySet::EMPTY,
+            strips_debug: false,
+            allows_scalar_layout: false,
+        }
     }
 
     /// Says that the device has a capability, so that spirvgen's own expansions may use it. It is declared only if used.
@@ -89,6 +97,16 @@ impl Target {
     /// Leaves out names, lines, source text and non-semantic debug information.
     pub const fn stripped(self) -> Self {
         Self { strips_debug: true, ..self }
+    }
+
+    /// Says that the device has Vulkan's `scalarBlockLayout`, so that a module's own offsets need not fit std140 or std430.
+    pub const fn with_scalar_layout(self) -> Self {
+        Self { allows_scalar_layout: true, ..self }
+    }
+
+    /// Whether [`with_scalar_layout`](Self::with_scalar_layout) was given.
+    pub const fn allows_scalar_layout(&self) -> bool {
+        self.allows_scalar_layout
     }
 
     /// The environment.

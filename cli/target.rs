@@ -17,6 +17,9 @@ pub struct TargetOptions {
     /// Capabilities that the device lacks, which are then emulated or refused
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = enumerant::<Capability>)]
     without: Vec<Capability>,
+    /// The device has Vulkan's scalarBlockLayout, so offsets need not fit std140 or std430
+    #[arg(long)]
+    scalar_layout: bool,
     /// Leave out names, lines, source text and other debug information
     #[arg(long)]
     strip: bool,
@@ -32,6 +35,7 @@ impl TargetOptions {
     pub fn target_or(&self, default: Target) -> Target {
         let target = self.with.iter().copied().fold(self.target.unwrap_or(default), Target::with);
         let target = self.without.iter().copied().fold(target, Target::without);
+        let target = if self.scalar_layout { target.with_scalar_layout() } else { target };
         if self.strip { target.stripped() } else { target }
     }
 }

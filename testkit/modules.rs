@@ -10,7 +10,7 @@ use spirvgen::binary::{Decoder, Header};
 use spirvgen::spirv::Op;
 use spirvgen::{Compiled, Module, Result, Target};
 
-use crate::{corpus, has_tools, validate};
+use crate::{corpus, has_tools, validate_with};
 
 /// One module of the corpus.
 pub struct CorpusFile {
@@ -94,8 +94,9 @@ pub fn compile_valid(module: &Module, target: &Target) -> Compiled {
 /// When it is invalid.
 #[track_caller]
 pub fn assert_valid(words: &[u32], target: &Target) {
+    let options = target.allows_scalar_layout().then_some("--scalar-block-layout");
     if has_tools("spirv-val")
-        && let Err(message) = validate(words, target.validator_environment())
+        && let Err(message) = validate_with(words, target.validator_environment(), options.as_slice())
     {
         panic!("invalid for {target}: {message}\n{}", listing(words));
     }

@@ -20,7 +20,7 @@ mod edit;
 mod functions;
 mod handles;
 mod interning;
-mod layout;
+pub(crate) mod layout;
 mod make_types;
 mod module;
 mod types;

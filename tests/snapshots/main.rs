@@ -26,6 +26,10 @@ fn target(line: &str) -> Target {
         let change = match flag {
             "--with" => Target::with,
             "--without" => Target::without,
+            "--scalar-layout" => {
+                target = target.with_scalar_layout();
+                continue;
+            }
             "--strip" => {
                 target = target.stripped();
                 continue;

@@ -29,6 +29,24 @@ impl Builder<'_> {
         self.fixed(Op::InBoundsPtrAccessChain, None, &[pointer.into(), index.into()])
     }
 
+    /// `pointer[index]`.
+    pub fn load_element(&mut self, pointer: Value, index: Value) -> Value {
+        let element = self.element(pointer, index);
+        self.load(element)
+    }
+
+    /// `pointer[index] = value`.
+    pub fn store_element(&mut self, pointer: Value, index: Value, value: Value) {
+        let element = self.element(pointer, index);
+        self.store(element, value);
+    }
+
+    /// As [`local`](Self::local), with an address of this class: `Function`, or `Generic` to mix it with other pointers.
+    pub fn local_in(&mut self, class: StorageClass, ty: Type) -> Value {
+        let pointer = self.pointer_type(class, ty);
+        self.fixed(Op::Variable, Some(pointer), &[class.into()])
+    }
+
     /// The address of a struct's member, or of a fixed element of an array or vector, given the address of the whole.
     pub fn member(&mut self, pointer: Value, index: u32) -> Value {
         let index = self.u32(index);

@@ -82,8 +82,7 @@ impl<'m> Builder<'m> {
 
     /// Memory that lasts as long as this call. The value is its address. See also [`variable`](Self::variable).
     pub fn local(&mut self, ty: Type) -> Value {
-        let pointer = self.module.pointer_type(StorageClass::Function, ty);
-        self.fixed(Op::Variable, Some(pointer), &[StorageClass::Function.into()])
+        self.local_in(StorageClass::Function, ty)
     }
 
     /// Calls a function.

@@ -3,10 +3,12 @@
 //! A type's own `Offset`, `ArrayStride`, `MatrixStride`, `RowMajor` and `CPacked` decorations come first. The
 //! [`LayoutRules`] settle whatever they leave open.
 
+mod retype;
 mod rules;
 
 use alloc::vec::Vec;
 
+pub(crate) use retype::{Form, Pointer, TypeMap, layout_decoration, no_layout, too_deep};
 pub use rules::{Extent, LayoutRules};
 
 use super::{Module, Operand, Type, TypeKind, Value};
@@ -30,6 +32,10 @@ pub struct Part {
 }
 
 impl Part {
+    pub(crate) fn at(ty: Type, offset: u64) -> Self {
+        Self { offset, ..ty.into() }
+    }
+
     /// Whether it is, holds or lies in a matrix that is stored row by row.
     pub fn is_row_major(&self) -> bool {
         self.matrix.is_row_major
@@ -82,17 +88,17 @@ impl Layouts {
     /// As [`new`](Self::new), with a function that gives the value of each array's length.
     pub fn with_lengths(module: &Module, rules: LayoutRules, length: impl Fn(Value) -> Option<u64>) -> Self {
         let mut layouts = Self { rules, ..Self::default() };
-        layouts.extend(module, &length);
+        layouts.extend(module, module.types().len(), &length);
         layouts
     }
 
     /// Takes in the types that the module has gained since.
     pub fn update(&mut self, module: &Module) {
-        self.extend(module, &|length| module.int_value(length));
+        self.extend(module, module.types().len(), &|length| module.int_value(length));
     }
 
     /// Forgets every type, and keeps the buffers.
-    pub(crate) fn reset(&mut self, rules: LayoutRules) {
+    fn reset(&mut self, rules: LayoutRules) {
         self.rules = rules;
         self.entries.clear();
         self.members.clear();
@@ -152,11 +158,11 @@ impl Layouts {
         Some(Part { ty, offset: whole.offset.checked_add(offset)?, matrix })
     }
 
-    fn extend(&mut self, module: &Module, length: &dyn Fn(Value) -> Option<u64>) {
+    fn extend(&mut self, module: &Module, end: usize, length: &dyn Fn(Value) -> Option<u64>) {
         let known = self.entries.len();
-        self.entries.resize(module.types().len(), Entry::default());
+        self.entries.resize(end.max(known), Entry::default());
         // Only a recursive struct comes before its members, so the stack is nearly always one deep.
-        for root in module.types().skip(known) {
+        for root in module.types().take(end).skip(known) {
             self.stack.push(root);
             while let Some(&ty) = self.stack.last() {
                 let depth = self.stack.len();
@@ -175,7 +181,6 @@ impl Layouts {
 
     fn measure(&mut self, module: &Module, ty: Type, length: &dyn Fn(Value) -> Option<u64>) -> Option<Extent> {
         match module.kind(ty) {
-            TypeKind::Vector(scalar, lanes) => self.rules.vector(module, scalar, lanes),
             TypeKind::Matrix(..) => self.matrix_extent(module, ty, MatrixForm::default()),
             TypeKind::Array(element, count) => {
                 self.entries[ty.index()].detail = length(count);
@@ -183,7 +188,7 @@ impl Layouts {
             }
             TypeKind::RuntimeArray(element) => self.array_extent(module, ty, self.extent(module, element)?),
             TypeKind::Struct => self.measure_struct(module, ty),
-            _ => self.rules.scalar(module, ty).map(|scalar| self.rules.alone(scalar)),
+            _ => self.rules.plain(module, ty),
         }
     }
 

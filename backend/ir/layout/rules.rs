@@ -55,6 +55,14 @@ impl LayoutRules {
         if self == Self::C { Type::U8 } else { Type::U32 }
     }
 
+    /// The extent of a scalar or a vector, which takes no table to find.
+    pub(crate) fn plain(self, module: &Module, ty: Type) -> Option<Extent> {
+        match module.kind(ty) {
+            TypeKind::Vector(scalar, lanes) => self.vector(module, scalar, lanes),
+            _ => self.scalar(module, ty).map(|scalar| self.alone(scalar)),
+        }
+    }
+
     pub(super) fn scalar(self, module: &Module, ty: Type) -> Option<Extent> {
         let bytes = |width: u32| u64::from(width.div_ceil(u8::BITS));
         let size = match module.kind(ty) {
@@ -68,7 +76,7 @@ impl LayoutRules {
     }
 
     /// A scalar that is no lane of a vector. A wide integer lies like a struct of its limbs.
-    pub(super) fn alone(self, scalar: Extent) -> Extent {
+    fn alone(self, scalar: Extent) -> Extent {
         self.aggregate(scalar).filter(|_| scalar.size > WORD).unwrap_or(scalar)
     }
 
