@@ -15,6 +15,8 @@ pub mod ir;
 #[cfg(feature = "lift")]
 pub mod lift;
 pub mod limits;
+#[cfg(feature = "link")]
+pub mod link;
 #[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
 mod lower;

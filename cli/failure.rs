@@ -42,8 +42,19 @@ impl Failure {
     }
 
     fn render<'a>(groups: impl IntoIterator<Item = Group<'a>>) -> Self {
-        let messages: Vec<String> = groups.into_iter().map(|group| Renderer::styled().render(&[group])).collect();
-        Self(messages.join("\n\n"))
+        Self::joined(groups.into_iter().map(|group| Self(Renderer::styled().render(&[group]))))
+    }
+
+    /// Several failures, one below the other.
+    pub fn joined(failures: impl IntoIterator<Item = Self>) -> Self {
+        Self(failures.into_iter().map(|failure| failure.0).collect::<Vec<_>>().join("\n\n"))
+    }
+
+    /// All the values, or else all the failures.
+    pub fn gather<T>(outcomes: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+        let mut failures = Vec::new();
+        let values = outcomes.filter_map(|outcome| outcome.map_err(|failure| failures.push(failure)).ok()).collect();
+        if failures.is_empty() { Ok(values) } else { Err(Self::joined(failures)) }
     }
 
     /// Prints the message, without its colours unless to a terminal.

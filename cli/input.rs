@@ -19,7 +19,7 @@ const LEAST_MAPPED_LENGTH: u64 = 1 << 20;
 type Contents = Box<dyn AsRef<[u8]>>;
 
 pub struct Input {
-    name: String,
+    pub name: String,
     contents: Contents,
 }
 

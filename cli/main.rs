@@ -9,6 +9,7 @@ mod grammar;
 mod input;
 mod json;
 mod lift;
+mod link;
 mod output;
 mod reflect;
 mod source;
@@ -34,6 +35,7 @@ enum Command {
     Compile(compile::Arguments),
     Lift(lift::Arguments),
     Reflect(reflect::Arguments),
+    Link(link::Arguments),
     Asm(asm::Arguments),
     Dis(dis::Arguments),
     #[command(subcommand)]
@@ -46,6 +48,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => arguments.run(),
         Command::Lift(arguments) => arguments.run(),
         Command::Reflect(arguments) => arguments.run(),
+        Command::Link(arguments) => arguments.run(),
         Command::Asm(arguments) => arguments.run(),
         Command::Dis(arguments) => arguments.run(),
         Command::Grammar(arguments) => arguments.run(),

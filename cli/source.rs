@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use spirvgen::assembly::{SourceMap, assemble_with_map};
+use spirvgen::binary::Header;
 use spirvgen::lift::{self, lift_with};
+use spirvgen::spirv::Version;
 use spirvgen::{Compiled, Error, Module, Target};
 
 use crate::failure::{Failure, Result};
@@ -31,6 +33,8 @@ impl SourceOptions {
 /// A module, and the file that it came from.
 pub struct Source {
     pub module: Module,
+    /// Its version, if it was SPIR-V.
+    pub version: Option<Version>,
     input: Input,
     /// The way back to the text, if that is assembly.
     map: Option<SourceMap>,
@@ -50,19 +54,23 @@ fn is_assembly(path: &Path, text: &str) -> bool {
 impl Source {
     pub fn read(path: &Path, options: lift::Options) -> Result<Self> {
         let input = Input::read(path)?;
-        let (module, map) = if input.is_binary() || path.extension().is_some_and(|extension| extension == "spv") {
-            (lift_with(&input.words()?, options), None)
+        let (words, map) = if input.is_binary() || path.extension().is_some_and(|extension| extension == "spv") {
+            (input.words()?, None)
+        } else if is_assembly(path, input.text()?) {
+            let assembled = assemble_with_map(input.text()?, &Default::default());
+            assembled.map(|(words, map)| (words, Some(map))).map_err(|error| input.failure(&error))?
         } else {
-            let text = input.text()?;
-            if is_assembly(path, text) {
-                let (words, map) =
-                    assemble_with_map(text, &Default::default()).map_err(|error| input.failure(&error))?;
-                (lift_with(&words, options).map_err(|error| map.locate(error, text)), Some(map))
-            } else {
-                (text.parse(), None)
-            }
+            let module = input.text()?.parse().map_err(|error| input.failure(&error))?;
+            return Ok(Self { module, version: None, input, map: None });
         };
-        Ok(Self { module: module.map_err(|error| input.failure(&error))?, input, map })
+        let version = Header::read(&words).ok().map(|header| header.version);
+        let mut source = Self { module: Module::new(), version, input, map };
+        source.module = lift_with(&words, options).map_err(|error| source.failure(error))?;
+        Ok(source)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.input.name
     }
 
     /// Shows errors that the library found in this module.
@@ -76,4 +84,9 @@ impl Source {
     pub fn compile(&self, target: &Target) -> Result<Compiled> {
         self.module.compile(target).map_err(|error| self.failure(error))
     }
+}
+
+/// A compiled module, as IR again.
+pub fn lowered(compiled: &Compiled) -> Result<Module> {
+    lift::lift(compiled.words()).map_err(Failure::new)
 }

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::Lifter;
 use super::ids::{Meaning, Role};
+use super::{Lifter, repairs};
 use crate::binary::{Id, Instruction};
 use crate::ir::{Block, Function, Item, Operand, Type, Value};
 use crate::spirv::{FunctionControl, Op};
@@ -71,6 +71,7 @@ impl Lifter<'_> {
         let annotations = self.annotations_for(instruction)?;
         let parameter = self.module.add_parameter(frame.function, self.result_type(instruction)?);
         self.module.set_annotations(parameter, annotations);
+        repairs::drop_constant_decoration(&mut self.module, parameter);
         self.ids.define(id, Meaning::Value(parameter))
     }
 

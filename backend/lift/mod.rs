@@ -14,6 +14,8 @@
 //! ```
 
 mod annotations;
+mod demote;
+mod facts;
 mod functions;
 mod globals;
 mod ids;
@@ -114,7 +116,7 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    fn finish(mut self, end: usize, _options: Options) -> Result<Module> {
+    fn finish(mut self, end: usize, options: Options) -> Result<Module> {
         if self.frame.is_some() {
             return Err(Error::mismatch(ErrorKind::Encoding, "the end of the module", Op::FunctionEnd).at(end));
         }
@@ -125,6 +127,10 @@ impl<'a> Lifter<'a> {
         }
         self.check_targets()?;
         self.repairs.apply(&mut self.module);
+        if options.kill_as_demote && self.module.uses(Op::Kill) {
+            self.module.verify()?;
+            demote::kills_to_demotes(&mut self.module);
+        }
         self.module.set_origin(usize::MAX);
         self.module.mistake().map(|()| self.module)
     }

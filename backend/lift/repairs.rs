@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::ir::{Block, Function, Module, Operand, Value};
-use crate::spirv::{ExecutionModel, MemorySemantics, Op, Scope, StorageClass, generator_name};
+use crate::spirv::{Decoration, ExecutionModel, MemorySemantics, Op, Scope, StorageClass, generator_name};
 
 /// The faults of the tool that wrote a module.
 #[derive(Clone, Copy)]
@@ -45,12 +45,15 @@ impl Repairs {
         if self.undefined_workgroup_initializers {
             drop_workgroup_initializers(module);
         }
-        // Equal structs have become one type, and a logical copy needs two.
-        for copy in find(module, Op::CopyLogical) {
-            if module.argument(copy, 0).is_some_and(|source| module.type_of(source) == module.type_of(copy)) {
-                module.set_op(copy, Op::CopyObject);
-            }
-        }
+        find(module, Op::CopyLogical).into_iter().for_each(|copy| module.settle_logical_copy(copy));
+    }
+}
+
+/// `Constant` is for global variables. The validator misses one that a group puts on a parameter, where it means nothing.
+pub(super) fn drop_constant_decoration(module: &mut Module, parameter: Value) {
+    if module.decoration(parameter, Decoration::Constant).is_some() {
+        let others = module.copy_annotations(parameter, |_, operands| operands != [Decoration::Constant.into()]);
+        module.set_annotations(parameter, others);
     }
 }
 

@@ -6,17 +6,7 @@ use super::resources::held_type;
 use super::{Count, EntryPoint, Parameter, Reflector, Variable};
 use crate::Placement;
 use crate::ir::{self, Function, Module, Operand, Value};
-use crate::spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass};
-
-/// The stages that run in workgroups.
-const GROUPED_MODELS: [ExecutionModel; 6] = [
-    ExecutionModel::GLCompute,
-    ExecutionModel::Kernel,
-    ExecutionModel::TaskEXT,
-    ExecutionModel::MeshEXT,
-    ExecutionModel::TaskNV,
-    ExecutionModel::MeshNV,
-];
+use crate::spirv::{Decoration, ExecutionMode, MemoryModel, Op, StorageClass};
 
 /// Finds the variables that each entry point uses, and reads each function just once.
 struct Uses<'a> {
@@ -74,11 +64,7 @@ impl Uses<'_> {
 impl Reflector<'_> {
     pub(super) fn entry_points(&mut self) -> Vec<EntryPoint> {
         let module = self.module;
-        let is_size = |global: &&Value| {
-            module.op(**global).is_constant()
-                && module.decoration(**global, Decoration::BuiltIn) == Some(&[BuiltIn::WorkgroupSize.into()])
-        };
-        let overriding = module.globals().iter().find(is_size).and_then(|&size| {
+        let overriding = module.workgroup_size_constant().and_then(|size| {
             let [x, y, z] = [0, 1, 2].map(|axis| self.defaults.part(size, axis).map(|part| self.defaults.count(part)));
             Some([x?, y?, z?])
         });
@@ -87,7 +73,7 @@ impl Reflector<'_> {
         });
         let mut uses = Uses::new(module);
         let described = module.entry_points().iter().map(|entry| {
-            let overriding = overriding.filter(|_| GROUPED_MODELS.contains(&entry.model));
+            let overriding = overriding.filter(|_| entry.has_workgroups());
             let workgroup_size = overriding.or_else(|| self.workgroup_size(entry.function));
             let parameters = (0..).zip(module.parameters(entry.function)).map(|(index, &parameter)| Parameter {
                 variable: self.variable(parameter, module.type_of(parameter)),
