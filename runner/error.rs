@@ -3,6 +3,43 @@
 use std::fmt;
 use std::time::Duration;
 
+/// Why a module did not run to its end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The module is not valid, or does not compile for the target.
+    #[error(transparent)]
+    Compile(#[from] spirvgen::Error),
+    /// The interpreter stopped, at the place that the error gives.
+    #[error("{1}")]
+    Fault(FaultKind, spirvgen::Error),
+    /// The name, constants, arguments or sizes given do not fit the module.
+    #[error("{0}")]
+    Arguments(String),
+    /// A driver is missing, or failed.
+    #[error(transparent)]
+    Driver(#[from] DriverError),
+}
+
+/// Why the interpreter stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The program's behaviour is undefined.
+    Undefined,
+    /// The program uses something that the interpreter does not model, such as an image.
+    Unmodelled,
+    /// The program took too many steps, or too much memory.
+    Limit,
+    /// The program used a binding that it was not given.
+    Argument,
+}
+
+/// A [`RunError::Arguments`] that reads "found …, needed …".
+pub(crate) fn misfit(found: impl fmt::Display, needed: impl fmt::Display) -> RunError {
+    RunError::Arguments(format!("found {found}, needed {needed}"))
+}
+
 /// A kind of driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use crate::DriverError;
+use crate::{Constant, DriverError, Specialization};
 
 pub(crate) type Result<T, E = DriverError> = std::result::Result<T, E>;
 
@@ -35,4 +35,11 @@ pub(crate) fn require_in_buffer(offset: usize, bytes: &[u8], size: usize) -> Res
 
 pub(crate) fn require_same_device<T>(ours: &T, theirs: &T) -> Result<()> {
     require(std::ptr::eq(ours, theirs), || "a buffer belongs to another device".to_owned())
+}
+
+/// The constants as a driver takes them, given the bytes that it wants for a bool.
+pub(crate) fn specializations(constants: &[Constant], bool_size: usize) -> Vec<Specialization<'_>> {
+    let size = |constant: &Constant| if constant.size == 0 { bool_size } else { constant.size };
+    let bytes = constants.iter().map(|constant| (constant.id, &bytemuck::bytes_of(&constant.bits)[..size(constant)]));
+    bytes.map(|(id, bytes)| Specialization { id, bytes }).collect()
 }

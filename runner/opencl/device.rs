@@ -1,5 +1,7 @@
 //! Choosing and opening a device, and waiting for it.
 
+use std::cell::RefCell;
+use std::ffi::c_void;
 use std::rc::Rc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -33,6 +35,10 @@ pub struct Info {
     pub max_workgroup_invocations: usize,
     /// The most bytes of local memory.
     pub max_local_memory_bytes: u64,
+    /// Whether it has shared virtual memory, so that buffers can hold each other's addresses.
+    pub has_addresses: bool,
+    /// Whether it has the generic address space.
+    pub has_generic_pointers: bool,
 }
 
 impl Info {
@@ -46,6 +52,11 @@ impl Info {
             address_bits: device.address_bits()?,
             max_workgroup_invocations: device.max_work_group_size()?,
             max_local_memory_bytes: device.local_mem_size()?,
+            has_addresses: device.svm_mem_capability() != 0,
+            // It is optional in 3.0, which brought the query, and always there in 2.x.
+            has_generic_pointers: device
+                .generic_address_space_support()
+                .unwrap_or(device.version()?.starts_with("OpenCL 2")),
         })
     }
 }
@@ -57,7 +68,9 @@ pub struct Device(pub(super) Rc<Opened>);
 pub(super) struct Opened {
     queue: CommandQueue,
     pub(super) context: Context,
-    info: Info,
+    pub(super) info: Info,
+    /// The addresses of all live buffers, any of which a kernel may reach through a pointer.
+    pub(super) shared: RefCell<Vec<*mut c_void>>,
     watchdog: Watchdog,
 }
 
@@ -84,7 +97,7 @@ impl Device {
         let context = check("clCreateContext", Context::from_device(&device))?;
         let queue = CommandQueue::create_default_with_properties(&context, CL_QUEUE_PROFILING_ENABLE, 0);
         let queue = check("clCreateCommandQueueWithProperties", queue)?;
-        Ok(Self(Rc::new(Opened { queue, context, info, watchdog: Watchdog::default() })))
+        Ok(Self(Rc::new(Opened { queue, context, info, shared: RefCell::default(), watchdog: Watchdog::default() })))
     }
 
     /// The device's name, versions, extensions and limits.

@@ -19,6 +19,7 @@
 
 mod buffer;
 mod device;
+pub(crate) mod driver;
 mod program;
 
 pub use buffer::Buffer;

@@ -4,7 +4,7 @@ use std::ptr;
 use std::time::Duration;
 
 use opencl3::error_codes::{CL_BUILD_PROGRAM_FAILURE, ClError};
-use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::kernel::{CL_KERNEL_EXEC_INFO_SVM_PTRS, Kernel, set_kernel_arg, set_kernel_exec_info};
 use opencl3::memory::ClMem;
 use opencl3::program::Program as RawProgram;
 
@@ -119,6 +119,13 @@ impl Program {
             set.map_err(|status| {
                 DriverError::BadArgument(format!("argument {index} does not fit kernel {name:?} ({status})"))
             })?;
+        }
+        let shared = self.device.0.shared.borrow();
+        if !shared.is_empty() {
+            let (size, list) = (size_of_val(shared.as_slice()), shared.as_ptr().cast());
+            // SAFETY: the pointer and the size are one slice's, which holds live shared memory.
+            let listed = unsafe { set_kernel_exec_info(kernel.get(), CL_KERNEL_EXEC_INFO_SVM_PTRS, size, list) };
+            check("clSetKernelExecInfo", listed)?;
         }
         Ok(kernel)
     }

@@ -75,6 +75,10 @@ impl Device {
         &self.0.adapter
     }
 
+    pub(super) fn is_stuck(&self) -> bool {
+        self.0.watchdog.check().is_err()
+    }
+
     pub(super) fn raw(&self) -> &ash::Device {
         &self.0.raw
     }

@@ -24,6 +24,7 @@ mod adapter;
 mod buffer;
 mod compute;
 mod device;
+pub(crate) mod driver;
 mod feature_table;
 mod features;
 mod instance;

@@ -1,0 +1,197 @@
+//! Vulkan behind [`crate::Device`]. Each module gets a logical device with just the features that it needs.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use spirvgen::Target;
+use spirvgen::reflect::{Binding, Count, Descriptor};
+use spirvgen::spirv::{self, Capability, ExecutionModel, Kind, VulkanEnabler};
+
+use super::{Adapter, Bound, Buffer, ComputePipeline, Device, Feature, Interface, Shader, Slot};
+use crate::driver::{Driver, Executable, Pipeline, Resident, Space};
+use crate::error::misfit;
+use crate::launch::Launch;
+use crate::shared::specializations;
+use crate::{Constant, Options, Report, Result};
+
+/// Drivers allow only a few dozen logical devices at once.
+const MOST_KEPT_DEVICES: usize = 8;
+
+pub(crate) struct Vulkan {
+    adapter: Adapter,
+    target: Target,
+    timeout: Duration,
+    /// The latest that were used, last.
+    devices: RefCell<Vec<(VulkanNeeds, Rc<Device>)>>,
+}
+
+impl Adapter {
+    fn api_version(&self) -> spirv::Version {
+        spirv::Version::new(self.info.version.major, self.info.version.minor)
+    }
+
+    /// What to compile for: the device's version, with what it has granted and what it lacks forbidden.
+    #[must_use]
+    pub fn target(&self) -> Target {
+        let plain = format!("vulkan{}", self.info.version).parse().unwrap_or(Target::VULKAN_1_4);
+        let capabilities = Kind::Capability.enumerants().iter().map(|enumerant| Capability(enumerant.value));
+        capabilities.filter(|capability| capability.vulkan_enablers().next().is_some()).fold(
+            plain,
+            |target, capability| {
+                let has = capability.vulkan_enablers().any(|enabler| self.has(enabler));
+                if has { target.with(capability) } else { target.without(capability) }
+            },
+        )
+    }
+
+    fn has(&self, enabler: VulkanEnabler) -> bool {
+        match enabler {
+            VulkanEnabler::Version(version) => version <= self.api_version(),
+            VulkanEnabler::Extension(name) => self.has_extension(name),
+            VulkanEnabler::Feature { structure, member, .. } => self.has_feature(Feature::new(structure, member)),
+            VulkanEnabler::Property { structure, member, value, .. } => self.has_property(structure, member, value),
+        }
+    }
+
+    /// The extensions and features that allow a module's capabilities and extensions.
+    fn needs(&self, module: &spirvgen::Module) -> VulkanNeeds {
+        let mut needs = VulkanNeeds::default();
+        for operand in module.globals().iter().filter_map(|&global| module.operands(global).first()) {
+            let capability = operand.enumerant::<Capability>().into_iter().flat_map(Capability::vulkan_enablers);
+            let extension = operand.text().and_then(|name| spirv::Extension::from_name(module.text(name)));
+            for enabler in capability.chain(extension.into_iter().flat_map(spirv::Extension::vulkan_enablers)) {
+                match enabler {
+                    _ if !self.has(enabler) => {}
+                    VulkanEnabler::Version(_) => break,
+                    VulkanEnabler::Extension(name) => needs.0.push(name),
+                    VulkanEnabler::Feature { structure, member, requires } => {
+                        needs.0.extend(requires.iter().filter(|name| self.has_extension(name)));
+                        needs.1.push(Feature::new(structure, member));
+                    }
+                    VulkanEnabler::Property { .. } => {}
+                }
+            }
+        }
+        needs
+    }
+}
+
+type VulkanNeeds = (Vec<&'static str>, Vec<Feature<'static>>);
+
+impl Vulkan {
+    pub fn open(options: Options) -> Result<Self> {
+        let adapter = Adapter::find(super::Options { validation: options.validation, ..super::Options::default() })?;
+        Ok(Self { target: adapter.target(), adapter, timeout: options.timeout, devices: RefCell::default() })
+    }
+
+    fn device_for(&self, module: &spirvgen::Module) -> Result<Rc<Device>> {
+        let (needs, mut devices) = (self.adapter.needs(module), self.devices.borrow_mut());
+        // One that has timed out is stuck, and a new one takes its place.
+        devices.retain(|(_, device)| !device.is_stuck());
+        let device = match devices.iter().position(|(enabled, _)| *enabled == needs) {
+            Some(index) => devices.remove(index).1,
+            None => Rc::new(self.adapter.open(&needs.0, &needs.1)?),
+        };
+        if devices.len() == MOST_KEPT_DEVICES {
+            devices.remove(0);
+        }
+        devices.push((needs, Rc::clone(&device)));
+        Ok(device)
+    }
+}
+
+fn slot(used: &Binding, constants: &[Constant]) -> Result<Slot> {
+    let (set, binding) = (used.set, used.binding);
+    let refuse =
+        |found: String| misfit(format_args!("{found} at set {set}, binding {binding}"), "a fixed number of buffers");
+    let slot = match used.descriptor {
+        Descriptor::StorageBuffer => Slot::storage(set, binding),
+        Descriptor::UniformBuffer => Slot::uniform(set, binding),
+        other => return Err(refuse(format!("a {other:?}"))),
+    };
+    let is_count =
+        |constant: &&Constant| matches!(used.count, Some(Count::Specialized { id, .. }) if id == constant.id);
+    let count = constants.iter().find(is_count).map(|constant| constant.bits).or_else(|| used.count?.default_value());
+    Ok(Slot { count: count.ok_or_else(|| refuse("an array with no length".into()))? as u32, ..slot })
+}
+
+impl Driver for Vulkan {
+    fn name(&self) -> &str {
+        &self.adapter.info.name
+    }
+
+    fn target(&self) -> Option<Target> {
+        Some(self.target)
+    }
+
+    fn subgroup_size(&self) -> Option<u32> {
+        Some(self.adapter.info.subgroup_size)
+    }
+
+    fn pipeline(&self, executable: &Executable, entry: usize, constants: &[Constant]) -> Result<Box<dyn Pipeline>> {
+        let reflection = executable.reflection();
+        let entry = &reflection.entry_points[entry];
+        if entry.model != ExecutionModel::GLCompute {
+            return Err(misfit(format_args!("a {:?} entry point", entry.model), "a compute shader on Vulkan"));
+        }
+        let slots = entry.bindings.iter().map(|&index| slot(&reflection.bindings[index], constants));
+        let mut slots = slots.collect::<Result<Vec<_>>>()?;
+        // Variables may share a binding.
+        slots.dedup_by_key(|slot| (slot.set, slot.binding));
+        let pushed = entry.push_constants.as_ref().and_then(|block| reflection[block.ty].size).unwrap_or(0);
+        let interface = Interface { slots: &slots, push_constant_bytes: u32::try_from(pushed).unwrap_or(u32::MAX) };
+        let specialization = &specializations(constants, size_of::<ash::vk::Bool32>());
+        let (device, words) = (self.device_for(&executable.module)?, &executable.words);
+        // SAFETY: the promise of whoever opened the device, and the features and the interface come from the module.
+        let pipeline =
+            unsafe { device.compute_pipeline(&Shader { words, entry: &entry.name, specialization }, &interface) }?;
+        Ok(Box::new(Built { device, pipeline, slots, pushed: pushed as usize, timeout: self.timeout }))
+    }
+}
+
+struct Built {
+    device: Rc<Device>,
+    pipeline: ComputePipeline,
+    slots: Vec<Slot>,
+    /// The bytes of push constants.
+    pushed: usize,
+    timeout: Duration,
+}
+
+impl Pipeline for Built {
+    fn space(&self) -> Rc<dyn Space> {
+        self.device.clone()
+    }
+
+    fn run(&self, launch: &Launch) -> Result<Report> {
+        let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
+        let used = launch.bindings.iter().filter(|bound| is_used(bound.set, bound.binding));
+        let buffers: Vec<_> = used.map(|bound| (bound.set, bound.binding, bound.buffer.resident::<Buffer>())).collect();
+        let bound: Vec<_> =
+            buffers.iter().map(|(set, binding, buffer)| Bound { set: *set, binding: *binding, buffer }).collect();
+        let pushed = launch.push_constants.get(..self.pushed).unwrap_or(&launch.push_constants);
+        let time = self.pipeline.dispatch(&bound, pushed, launch.groups, self.timeout)?;
+        Ok(Report { time, ..Report::default() })
+    }
+}
+
+impl Space for Device {
+    fn upload(&self, bytes: &[u8]) -> Result<Rc<dyn Resident>> {
+        Ok(Rc::new(self.buffer(bytes)?))
+    }
+}
+
+impl Resident for Buffer {
+    fn read(&self) -> Result<Vec<u8>> {
+        Ok(Self::read(self)?)
+    }
+
+    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        Ok(Self::write(self, offset, bytes)?)
+    }
+
+    fn address(&self) -> Option<u64> {
+        Self::address(self)
+    }
+}
