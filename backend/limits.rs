@@ -61,3 +61,12 @@ pub const MAX_TYPE_DEPTH: usize = 255;
 
 /// The bytes of push constants that every Vulkan device has. A kernel's parameters go into a buffer if they need more.
 pub const MAX_PUSH_CONSTANT_BYTES: u32 = 128;
+
+/// The most cases in one switch of the output, by SPIR-V's universal limits. A larger switch is split, not refused.
+pub const MAX_SWITCH_CASES: usize = 16_383;
+
+/// The deepest nesting of control flow in the output, by SPIR-V's universal limits. Deeper input is flattened.
+pub const MAX_NESTING: u32 = 1023;
+
+/// The most variables in one function of the output, by SPIR-V's universal limits.
+pub const MAX_LOCALS: usize = 524_287;

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Block, Function, Module};
+use super::{Block, Function, Module, Value};
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -23,6 +23,8 @@ pub struct Cfg {
     /// The preorder of each number.
     preorders: Vec<u32>,
     stack: Vec<(u32, u32)>,
+    /// The targets of each block in preorder, as often as they are named.
+    targets: Vec<Block>,
 }
 
 /// The lists of all blocks, end to end.
@@ -40,11 +42,12 @@ struct TreeNode {
     size: u32,
 }
 
-/// The working state of Lengauer and Tarjan's algorithm. Every field but `block` and `number` is a preorder.
+/// The working state of Lengauer and Tarjan's algorithm. Every field from `parent` on is a preorder.
 #[derive(Clone, Copy, Debug)]
 struct SearchNode {
     block: Block,
     number: u32,
+    first_target: u32,
     parent: u32,
     semidominator: u32,
     dominator: u32,
@@ -73,13 +76,23 @@ impl Cfg {
 
     /// Becomes the graph of a function.
     pub fn compute(&mut self, module: &Module, function: Function) {
+        self.compute_over(module, function, false);
+    }
+
+    /// Becomes the graph in which a header also has an edge to its continue target and to its merge block. SPIR-V's
+    /// structural dominance is that of this graph.
+    pub(crate) fn compute_with_merges(&mut self, module: &Module, function: Function) {
+        self.compute_over(module, function, true);
+    }
+
+    fn compute_over(&mut self, module: &Module, function: Function, with_merges: bool) {
         for block in self.order.drain(..) {
             self.numbers[block.index()] = UNSEEN;
         }
         self.numbers.resize(self.numbers.len().max(module.block_count()), UNSEEN);
         if let Some(&entry) = module.blocks(function).first() {
-            self.search_from(module, entry);
-            self.collect_edges(module);
+            self.search_from(module, entry, with_merges);
+            self.collect_edges();
             self.find_dominators();
             self.place_in_tree();
         }
@@ -122,20 +135,41 @@ impl Cfg {
         self.tree[below as usize].position.wrapping_sub(above.position) < above.size
     }
 
+    /// How many blocks this one dominates, itself included.
+    #[inline]
+    pub(crate) fn weight(&self, number: u32) -> u32 {
+        self.tree[number as usize].size
+    }
+
+    /// A block's place in a preorder of the dominator tree.
+    #[inline]
+    pub(crate) fn tree_position(&self, number: u32) -> u32 {
+        self.tree[number as usize].position
+    }
+
     /// Takes successors last to first, so that reverse postorder has them first to last.
-    fn search_from(&mut self, module: &Module, entry: Block) {
+    fn search_from(&mut self, module: &Module, entry: Block, with_merges: bool) {
+        self.targets.clear();
         self.search.clear();
         self.stack.clear();
-        let targets = |block: Block| module.terminator(block).map_or(&[][..], |terminator| module.operands(terminator));
+        let targets = |value: Option<Value>| {
+            value.map_or(&[][..], |value| module.operands(value)).iter().filter_map(|operand| operand.block())
+        };
         let mut found = Some((entry, 0));
         loop {
             if let Some((block, parent)) = found.take() {
                 let own = self.search.len() as u32;
                 self.numbers[block.index()] = own;
-                self.stack.push((own, targets(block).len() as u32));
+                let first_target = self.targets.len() as u32;
+                self.targets.extend(targets(module.terminator(block)));
+                if with_merges {
+                    self.targets.extend(targets(module.merge(block)).rev());
+                }
+                self.stack.push((own, self.targets.len() as u32));
                 self.search.push(SearchNode {
                     block,
                     number: 0,
+                    first_target,
                     parent,
                     semidominator: own,
                     dominator: 0,
@@ -146,11 +180,10 @@ impl Cfg {
                 });
             }
             let Some((own, left)) = self.stack.last_mut() else { break };
-            let block = self.search[*own as usize].block;
-            let waiting = &targets(block)[..*left as usize];
-            let is_new = |target: &Block| self.numbers[target.index()] == UNSEEN;
-            match waiting.iter().enumerate().rev().find_map(|(at, target)| Some((at, target.block().filter(is_new)?))) {
-                Some((position, target)) => (*left, found) = (position as u32, Some((target, *own))),
+            let SearchNode { block, first_target, .. } = self.search[*own as usize];
+            let waiting = &self.targets[first_target as usize..*left as usize];
+            match waiting.iter().rposition(|target| self.numbers[target.index()] == UNSEEN) {
+                Some(position) => (*left, found) = (first_target + position as u32, Some((waiting[position], *own))),
                 None => {
                     self.stack.pop();
                     self.order.push(block);
@@ -166,8 +199,8 @@ impl Cfg {
         }
     }
 
-    fn collect_edges(&mut self, module: &Module) {
-        let Self { order, numbers, successors, predecessors, tree, .. } = self;
+    fn collect_edges(&mut self) {
+        let Self { order, numbers, successors, predecessors, tree, search, preorders, targets, .. } = self;
         successors.starts.clear();
         successors.all.clear();
         predecessors.starts.clear();
@@ -175,11 +208,11 @@ impl Cfg {
         // Until the tree is built, `parent` says which block last had an edge here.
         tree.clear();
         tree.resize(order.len(), TreeNode { parent: UNSEEN, position: 0, size: 1 });
-        for (number, &block) in (0..).zip(&*order) {
+        for (number, &preorder) in (0..).zip(&*preorders) {
             successors.starts.push(successors.all.len() as u32);
-            for target in
-                module.successors(block).map(|target| numbers[target.index()]).filter(|&target| target != UNSEEN)
-            {
+            let end = search.get(preorder as usize + 1).map_or(targets.len(), |next| next.first_target as usize);
+            for target in &targets[search[preorder as usize].first_target as usize..end] {
+                let target = numbers[target.index()];
                 if core::mem::replace(&mut tree[target as usize].parent, number) != number {
                     successors.all.push(target);
                     predecessors.starts[target as usize + 2] += 1;

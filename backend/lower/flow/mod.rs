@@ -1,6 +1,8 @@
-//! Control flow: puts blocks in an order that SPIR-V allows.
+//! Control flow: puts blocks in an order that SPIR-V allows, and gives shaders the structure that they must have.
 
-use alloc::borrow::ToOwned;
+mod surgery;
+mod tidy;
+
 use alloc::vec::Vec;
 
 use super::{Environment, Work};
@@ -9,8 +11,8 @@ use crate::ir::{Cfg, Function, Module};
 
 #[derive(Debug, Default)]
 pub(super) struct Flow {
-    /// The functions whose blocks are not all reachable and after their dominators.
     untidy: Vec<Function>,
+    tidier: tidy::Tidier,
 }
 
 impl Flow {
@@ -19,18 +21,18 @@ impl Flow {
     }
 
     /// Looks at a function while the verifier has its graph at hand.
-    pub fn inspect(&mut self, module: &Module, _target: &Environment, function: Function, cfg: &Cfg) {
-        if module.blocks(function) != cfg.order() {
+    pub fn inspect(&mut self, module: &Module, target: &Environment, function: Function, cfg: &Cfg) {
+        if !self.tidier.is_tidy(module, target, function, cfg) {
             self.untidy.push(function);
         }
     }
 
     /// After this, every block follows its dominators, so a pass meets each definition before its uses, phis aside.
+    /// The only unreachable blocks are the stubs that a shader's merges name: see [`tidy`].
     pub fn tidy(&mut self, work: &mut Work) -> Result<()> {
         for &function in &self.untidy {
             work.module_mut();
-            work.cfg.compute(work.copy, function);
-            work.cfg.order().clone_into(work.copy.blocks_mut(function));
+            self.tidier.run(work.copy, work.target, function, work.cfg);
         }
         Ok(())
     }
