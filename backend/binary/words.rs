@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt::{self, Display};
 
+use crate::limits::check_limit;
 use crate::spirv::{Enumerated, Op, Version};
 use crate::{Error, ErrorKind, Result};
 
@@ -45,6 +46,7 @@ impl Header {
 
     /// Reads the start of a module.
     pub fn read(words: &[u32]) -> Result<Self> {
+        check_limit!(size_of_val(words), "bytes", MAX_INPUT_BYTES).map_err(|error| error.at(0))?;
         let mismatch = |found: &dyn Display, needed| Error::mismatch(ErrorKind::Encoding, found, needed).at(0);
         match *words {
             [Self::MAGIC, version, generator, bound, schema, ..] => {

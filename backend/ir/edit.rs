@@ -75,6 +75,7 @@ impl Module {
         let first_new = self.insts.len();
         let outcome =
             edit(&mut Builder::at(self, block), value).map_err(|error| self.locate_in(block, value, error))?;
+        self.check_size().map_err(|error| self.locate_in(block, value, error))?;
         match outcome {
             Edit::Keep => self.link_last(block, value),
             Edit::Remove => {}

@@ -4,7 +4,7 @@ use super::annotations::decorating_op;
 use super::module::GLOBAL;
 use super::types::{TypeData, UNKNOWN_LANES};
 use super::{Annotations, Item, Module, Operand, Operands, Type, TypeKind, Value};
-use crate::limits::{MAX_INT_WIDTH, MAX_LANES};
+use crate::limits::{MAX_INT_WIDTH, MAX_LANES, check_limit};
 use crate::spirv::{Class, Decoration, Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
@@ -194,6 +194,7 @@ impl Module {
             (Op::TypeVoid, []) => TypeKind::Void,
             (Op::TypeBool, []) => TypeKind::Bool,
             (Op::TypeInt, &[Operand::Literal(width), Operand::Literal(signed @ 0..=1)]) => {
+                check_limit!(width, "bits", MAX_INT_WIDTH)?;
                 TypeKind::Int { width: within(width, MAX_INT_WIDTH, "bits")?, signed: signed == 1 }
             }
             (Op::TypeFloat, &[Operand::Literal(width @ (16 | 32 | 64))]) => TypeKind::Float { width, encoding: None },
@@ -201,6 +202,7 @@ impl Module {
                 TypeKind::Float { width: within(width, 64, "bits")?, encoding: encoding.enumerant() }
             }
             (Op::TypeVector, &[Operand::Type(scalar), Operand::Literal(lanes)]) => {
+                check_limit!(lanes, "lanes", MAX_LANES)?;
                 let is_scalar =
                     self.class(scalar).meets(Class::NUMBER.or(Class::BOOL)) && self.scalar(scalar) == scalar;
                 TypeKind::Vector(checked(scalar, is_scalar, "a number or a bool")?, within(lanes, MAX_LANES, "lanes")?)

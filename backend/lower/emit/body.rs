@@ -69,7 +69,17 @@ impl Emit<'_> {
 
     #[inline(never)]
     fn instruction(&mut self, out: &mut Vec<u32>, value: Value) {
-        let (op, start) = (self.module.op(value), out.len());
+        let (mut op, start) = (self.module.op(value), out.len());
+        if let Some(source) = self.source_of_idle_cast(value) {
+            // A cast to the same type is invalid. It can go, unless its id is in use or there is something to say of it.
+            let (ids, module) = (&mut self.state.ids, self.module);
+            let is_described = module.annotations(value).any(|annotation| module.op(annotation) != Op::Name);
+            if ids[value.index()] == 0 && ids[source.index()].cast_signed() > 0 && !is_described {
+                ids[value.index()] = ids[source.index()];
+                return;
+            }
+            op = Op::CopyObject;
+        }
         out.push(0);
         if op.has_type() {
             out.push(self.type_id(self.module.type_of(value)));
@@ -82,6 +92,14 @@ impl Emit<'_> {
         if op == Op::Switch {
             self.unsign_switch(&mut out[start..], value);
         }
+    }
+
+    /// The operand of a cast between types that are one in the output, as those that differ by sign are under `Kernel`.
+    #[inline(always)]
+    fn source_of_idle_cast(&mut self, value: Value) -> Option<Value> {
+        let module = self.module;
+        let source = is_cast(module.op(value)).then(|| module.argument(value, 0))??;
+        (self.type_id(module.type_of(source)) == self.type_id(module.type_of(value))).then_some(source)
     }
 }
 
@@ -102,6 +120,7 @@ fn write_plain(
         && let (op, operands) = (module.op(value), module.operands(value))
         && let (&[Operand::Value(left @ right)] | &[Operand::Value(left), Operand::Value(right)]) = operands
         && op.has_type()
+        && !is_cast(op)
         && op.set() == Set::CORE
         && !is_watched(inference, op)
         && module.annotations(value).next().is_none()
@@ -116,6 +135,11 @@ fn write_plain(
         last_written = value;
     }
     last_written
+}
+
+#[inline(always)]
+fn is_cast(op: Op) -> bool {
+    matches!(op, Op::Bitcast | Op::CopyLogical)
 }
 
 /// Whether inference must hear of each instruction of this kind.
