@@ -20,6 +20,7 @@ pub mod link;
 #[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
 mod lower;
+pub mod needs;
 #[cfg(feature = "lift")]
 pub mod reflect;
 pub mod spirv;

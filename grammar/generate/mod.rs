@@ -13,6 +13,7 @@ mod constants;
 mod encoder;
 mod methods;
 pub(crate) mod names;
+mod needs;
 mod registry;
 mod tables;
 
@@ -28,6 +29,8 @@ pub fn generate(grammar: &Grammar, data: &Path) -> Result<Vec<(&'static str, Str
         ("constants.rs", constants::generate(grammar, &extensions)),
         ("tables.rs", tables::generate(grammar, &facts, &extensions)?),
         ("registry.rs", registry::generate(grammar, data)?),
+        ("capabilities.rs", needs::capabilities(grammar, data)?),
+        ("devices.rs", needs::devices(grammar, data)?),
         ("encoder.rs", encoder::generate(grammar)),
         ("builder.rs", builder::generate(grammar, &facts)),
     ])

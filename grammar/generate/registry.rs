@@ -7,7 +7,7 @@ use super::tables::array;
 use crate::table::{self, Row};
 use crate::{Error, Grammar};
 
-fn vulkan_rows(data: &Path) -> Result<Vec<Row<4>>, Error> {
+pub fn vulkan_rows(data: &Path) -> Result<Vec<Row<4>>, Error> {
     table::rows(&data.join("derived/vulkan.txt"))
 }
 
@@ -46,7 +46,7 @@ pub fn generate(grammar: &Grammar, data: &Path) -> Result<String, Error> {
     Ok(out)
 }
 
-fn enabler(row: &Row<4>) -> Result<String, Error> {
+pub fn enabler(row: &Row<4>) -> Result<String, Error> {
     let [_, form, details, requires] = &row.cells;
     let requires: Vec<&str> = requires.split_whitespace().collect();
     let variant = match (form.as_str(), &details.split_whitespace().collect::<Vec<_>>()[..]) {

@@ -6,7 +6,7 @@ use super::{Emit, Emitter, TRACKED, given_or_new};
 use crate::binary::Sections;
 use crate::ir::{Block, Function, Item, Module, Operand, Value};
 use crate::lower::needs::Inference;
-use crate::spirv::{NeedsIndex, Op, Section, Set};
+use crate::spirv::{Op, Section, Set};
 
 impl Emit<'_> {
     pub(super) fn function(&mut self, function: Function) {
@@ -122,7 +122,7 @@ fn write_plain(
         && op.has_type()
         && !is_cast(op)
         && op.set() == Set::CORE
-        && !is_watched(inference, op)
+        && !inference.watches(op)
         && module.annotations(value).next().is_none()
         && let [ty, left, right] =
             [module.type_of(value).declaration(module), left, right].map(|used| ids[used.index()])
@@ -140,10 +140,4 @@ fn write_plain(
 #[inline(always)]
 fn is_cast(op: Op) -> bool {
     matches!(op, Op::Bitcast | Op::CopyLogical)
-}
-
-/// Whether inference must hear of each instruction of this kind.
-#[inline(always)]
-fn is_watched(_inference: &Inference, op: Op) -> bool {
-    op.needs_index() != NeedsIndex::NOTHING
 }

@@ -59,7 +59,7 @@ impl Emitter {
         self.annotated.clear();
         self.globals.clear();
         self.uses.clear(module);
-        self.inference.clear();
+        self.inference.clear(target);
 
         let mut emit = Emit { module, target, state: self, bound: 1, error: None };
         emit.roots();

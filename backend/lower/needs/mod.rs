@@ -1,61 +1,231 @@
 //! Works out the capabilities, extensions and memory model from what is emitted.
+//!
+//! The emitter reports each instruction that inference [watches](Inference::watches), and each enumerant. What they
+//! ask for comes from the grammar and from the rows of `grammar/data/gpu/capabilities.txt`. `choose` then settles the
+//! requests for the target.
+
+mod choose;
+mod descriptors;
+mod explain;
+mod narrow;
 
 use alloc::vec::Vec;
 
-use super::{Compiled, Environment};
-use crate::binary::Sections;
-use crate::ir::{Module, TypeKind, Value};
+use crate::ir::{Module, Type, TypeKind, Value};
+use crate::lower::Environment;
+use crate::needs::Reason;
+use crate::needs::site::{self, Site};
+use crate::needs::stages::Stages;
+use crate::needs::tables::CAPABILITIES;
 use crate::spirv::{
-    AddressingModel, Capability, CapabilitySet, Enumerated, Extension, Kind, MemoryModel, Needs, NeedsIndex, Op,
-    Section, Set, Version,
+    BuiltIn, Capability, Class, Extension, ImageOperands, Kind, MemoryAccess, MemorySemantics, NeedsIndex, Op, OpSet,
+    Scope, Set, StorageClass, Version,
 };
-use crate::{Error, ErrorKind, Result};
+
+/// The instructions whose needs depend on their operands.
+const VARYING: OpSet = {
+    let (mut set, mut index, mut row) = (OpSet::EMPTY, 0, 0);
+    while let Some(op) = Op::from_index(index) {
+        set.set(op, op.is_type() || site::has_constants(op) || matches!(op, Op::Function | Op::FunctionCall));
+        index += 1;
+    }
+    while row < CAPABILITIES.index.len() {
+        set.set(CAPABILITIES.index[row].0, true);
+        row += 1;
+    }
+    // Its rows are for descriptors alone.
+    set.set(Op::AccessChain, false);
+    set
+};
+
+/// Those, and the ones for which the grammar asks something.
+const WATCHED_AT_FIRST: OpSet = {
+    let (mut set, mut index) = (OpSet::EMPTY, 0);
+    while let Some(op) = Op::from_index(index) {
+        set.set(op, VARYING.contains(op) || op.needs_index().0 != NeedsIndex::NOTHING.0);
+        index += 1;
+    }
+    set
+};
+
+/// Lists of capabilities, of which any one will do. Each is there once, with the first instruction that asked for it.
+#[derive(Debug, Default)]
+struct Requests(Vec<(&'static [Capability], Value)>);
+
+impl Requests {
+    fn add(&mut self, choices: &'static [Capability], cause: Value) {
+        if !choices.is_empty() && !self.0.iter().any(|request| request.0 == choices) {
+            self.0.push((choices, cause));
+        }
+    }
+
+    /// Adds what the rows ask of a site, and says whether any row fits.
+    fn add_matches(&mut self, site: Site, cause: Value) -> bool {
+        CAPABILITIES.matches(site).map(|choices| self.add(choices, cause)).count() > 0
+    }
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Inference {
+    is_kernel: bool,
+    watched: OpSet,
     /// What the grammar asks for, each once, with the first instruction that asked.
     asked: Vec<(NeedsIndex, Value)>,
-    /// Capabilities for which there is no choice.
-    forced: Vec<(Capability, Value)>,
+    requests: Requests,
+    narrow: narrow::Narrow,
+    has_descriptor_arrays: bool,
+    /// Whether there is a built-in whose needs depend on the stage that uses it.
+    has_staged_built_ins: bool,
+    stages: Stages,
+    /// The instructions that have a scope among the parameters of a mask.
+    scoped: Vec<Value>,
+    /// The first instruction that orders memory at `Device` scope.
+    device_scope: Option<Value>,
+    /// The declaration of each emitted function.
+    functions: Vec<Value>,
+    chosen: Vec<(Capability, Value)>,
     extensions: Vec<Extension>,
+    /// Filled only on request.
+    reasons: Option<Vec<Reason>>,
 }
 
 impl Inference {
-    pub fn clear(&mut self) {
+    pub fn clear(&mut self, target: &Environment) {
+        (self.is_kernel, self.watched) = (target.is_kernel, WATCHED_AT_FIRST);
+        (self.has_descriptor_arrays, self.has_staged_built_ins, self.device_scope) = (false, false, None);
         self.asked.clear();
-        self.forced.clear();
+        self.requests.0.clear();
+        self.narrow.clear();
+        self.scoped.clear();
+        self.functions.clear();
+        self.chosen.clear();
         self.extensions.clear();
     }
 
-    /// Takes note of an emitted instruction. `op` is what a portable one is mapped to.
+    /// Whether [`instruction`](Self::instruction) has anything to do for an `op`. Emitting a type or a variable can
+    /// change the answer.
+    #[inline]
+    pub fn watches(&self, op: Op) -> bool {
+        self.watched.contains(op)
+    }
+
+    /// Takes note of an emitted instruction, after its result type. `op` is what a portable one is mapped to.
     #[inline]
     pub fn instruction(&mut self, module: &Module, value: Value, op: Op) {
+        if self.watches(op) {
+            self.inspect(module, value, op);
+        }
+    }
+
+    #[inline(never)]
+    fn inspect(&mut self, module: &Module, value: Value, op: Op) {
         self.ask(op.needs_index(), value);
-        if op.is_type() {
-            let capability = match module.kind(module.type_of(value)) {
-                TypeKind::Int { width: 8, .. } => Capability::Int8,
-                TypeKind::Int { width: 16, .. } => Capability::Int16,
-                TypeKind::Int { width: 64, .. } => Capability::Int64,
-                TypeKind::Float { width: 16, encoding: None } => Capability::Float16,
-                TypeKind::Float { width: 64, encoding: None } => Capability::Float64,
-                TypeKind::Vector(_, 8 | 16) => Capability::Vector16,
-                _ => return,
-            };
-            self.forced.push((capability, value));
+        let wants_all = self.narrow.is_present() || self.has_descriptor_arrays;
+        if VARYING.contains(op) {
+            self.varying(module, value, op);
+        } else if !wants_all {
+            self.watched.set(op, false);
+        }
+        if self.narrow.is_present() {
+            self.narrow.inspect(module, self.is_kernel, value, op, &mut self.requests);
+        }
+        if self.has_descriptor_arrays {
+            descriptors::inspect(module, value, &mut self.requests);
+        }
+    }
+
+    /// Matches an instruction against its rows. The arms before the last keep the common ones from that search.
+    #[inline]
+    fn varying(&mut self, module: &Module, value: Value, op: Op) {
+        let ty = module.type_of(value);
+        match op {
+            Op::TypeInt | Op::TypeFloat if module.width(ty) == 32 => {}
+            Op::TypeInt | Op::TypeFloat if self.narrow.declare(module, self.is_kernel, value) => {
+                self.watched = OpSet::ALL
+            }
+            Op::TypeVector if matches!(module.lanes(ty), Some(2..=4)) => {}
+            Op::TypeVoid | Op::TypeBool | Op::TypeMatrix => {}
+            Op::TypePointer | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
+                module.members(ty).for_each(|part| self.variable_pointer(module, value, part));
+            }
+            Op::Phi | Op::Select | Op::ConstantNull => self.variable_pointer(module, value, ty),
+            Op::Function => {
+                self.functions.push(value);
+                self.variable_pointer(module, value, ty);
+            }
+            Op::FunctionCall => {
+                for argument in module.operands(value).iter().filter_map(|operand| operand.value()) {
+                    let is_whole = module.op(argument).is_variable() || module.op(argument) == Op::FunctionParameter;
+                    if !is_whole || module.storage_class(module.type_of(argument)) == Some(StorageClass::StorageBuffer)
+                    {
+                        self.variable_pointer(module, value, module.type_of(argument));
+                    }
+                }
+            }
+            Op::Variable if descriptors::is_array_of_them(module, ty) => {
+                self.has_descriptor_arrays = true;
+                self.watched = OpSet::ALL;
+                self.requests.add_matches(Site::new(module, self.is_kernel, value, op), value);
+            }
+            Op::Variable if module.storage_class(ty) != Some(StorageClass::Workgroup) => {}
+            Op::ExecutionMode if module.operands(value).len() > 1 => {}
+            Op::Dot if matches!(module.kind(ty), TypeKind::Float { encoding: None, .. }) => {}
+            _ => {
+                self.requests.add_matches(Site::new(module, self.is_kernel, value, op), value);
+                if site::has_constants(op) {
+                    self.constants(module, value, op);
+                }
+            }
+        }
+    }
+
+    /// Takes note of a value of type `ty`, which if it is a pointer is one that is picked at run time.
+    #[inline]
+    fn variable_pointer(&mut self, module: &Module, value: Value, ty: Type) {
+        if module.class(ty) == Class::POINTER && !self.is_kernel {
+            self.requests.add_matches(Site::about(module, false, value, Op::Phi, ty), value);
+        }
+    }
+
+    fn constants(&mut self, module: &Module, value: Value, op: Op) {
+        for (kind, mut word) in site::constants(module, value, op) {
+            if (kind, word) == (Kind::Scope, Scope::Device.0) && op != Op::ReadClockKHR {
+                self.device_scope.get_or_insert(value);
+            } else if kind == Kind::MemorySemantics {
+                // Barriers name this memory in modules that have none, and no environment minds.
+                word &= !MemorySemantics::AtomicCounterMemory.0;
+            }
+            self.enumerant(value, kind, word);
         }
     }
 
     /// Takes note of an enumerant or mask among the operands of `value`, or in an entry point of that function.
     #[inline]
     pub fn enumerant(&mut self, value: Value, kind: Kind, word: u32) {
+        const SCOPED_ACCESS: u32 = MemoryAccess::MakePointerAvailable.0 | MemoryAccess::MakePointerVisible.0;
+        const SCOPED_TEXEL: u32 = ImageOperands::MakeTexelAvailable.0 | ImageOperands::MakeTexelVisible.0;
+        match (kind, BuiltIn(word)) {
+            (Kind::BuiltIn, BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance) => {
+                self.has_staged_built_ins = true;
+                return;
+            }
+            (Kind::BuiltIn, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::DrawIndex) => {
+                self.has_staged_built_ins = true
+            }
+            (Kind::MemoryAccess, _) if word & SCOPED_ACCESS != 0 => self.scoped.push(value),
+            (Kind::ImageOperands, _) if word & SCOPED_TEXEL != 0 => self.scoped.push(value),
+            _ => {}
+        }
         kind.parts(word).filter_map(|part| kind.enumerant(part)).for_each(|known| self.ask(known.needs, value));
     }
 
     /// Takes note of an imported set.
     pub fn import(&mut self, target: &Environment, import: &str) {
-        if Set::is_non_semantic(import) && target.version() < Version::V1_6 {
-            self.add_extension(Extension::SPV_KHR_non_semantic_info);
-        }
+        let extension = match Set::is_non_semantic(import) {
+            true => (target.version() < Version::V1_6).then_some(Extension::SPV_KHR_non_semantic_info),
+            false => Extension::from_name(import),
+        };
+        self.extensions.extend(extension);
     }
 
     #[inline]
@@ -65,96 +235,14 @@ impl Inference {
         }
     }
 
-    fn add_extension(&mut self, extension: Extension) {
-        if !self.extensions.contains(&extension) {
-            self.extensions.push(extension);
+    /// Makes the requests that had to wait for the whole module.
+    fn close(&mut self, module: &Module) {
+        for index in 0..self.scoped.len() {
+            self.constants(module, self.scoped[index], module.op(self.scoped[index]));
         }
-    }
-
-    /// Writes the capability, extension and memory-model sections.
-    pub fn finish(
-        &mut self,
-        module: &Module,
-        target: &Environment,
-        sections: &mut Sections,
-        _output: &mut Compiled,
-    ) -> Result<()> {
-        let default = if target.is_kernel {
-            (AddressingModel::Physical64, MemoryModel::OpenCL)
-        } else {
-            (AddressingModel::Logical, MemoryModel::GLSL450)
-        };
-        let (mut addressing, mut memory) = target.models.unwrap_or(default);
-        let is_asked = |capability| self.asked.iter().any(|asked| asked.0.get().capabilities == [capability]);
-        if is_asked(Capability::PhysicalStorageBufferAddresses) && !target.is_kernel {
-            addressing = AddressingModel::PhysicalStorageBuffer64;
+        self.narrow.close(&mut self.requests);
+        if self.has_staged_built_ins {
+            self.stages.walk(module, |site, user| _ = self.requests.add_matches(site, user));
         }
-        if is_asked(Capability::VulkanMemoryModel) && !target.is_kernel {
-            memory = MemoryModel::Vulkan;
-        }
-        if module.entry_points().is_empty() {
-            if target.is_vulkan() {
-                return Err(Error::mismatch(ErrorKind::Unsupported, "no entry point", "one, as Vulkan does not link"));
-            }
-            self.forced.push((Capability::Linkage, Value::NONE));
-        }
-        self.enumerant(Value::NONE, Kind::AddressingModel, addressing.0);
-        self.enumerant(Value::NONE, Kind::MemoryModel, memory.0);
-        sections.write(Section::MemoryModel, Op::MemoryModel, (addressing, memory))?;
-        for extension in module.globals().iter().filter(|&&global| module.op(global) == Op::Extension) {
-            let name = module.operands(*extension)[0].text().map_or("", |name| module.text(name));
-            match Extension::from_name(name) {
-                Some(known) => self.add_extension(known),
-                None => sections.write(Section::Extension, Op::Extension, name)?,
-            }
-        }
-
-        let (mut declared, mut enabled) = (CapabilitySet::EMPTY, CapabilitySet::EMPTY);
-        self.forced.push((target.baseline()[0], Value::NONE));
-        self.forced.extend(target.declared.iter().map(|capability| (capability, Value::NONE)));
-        self.forced.iter().for_each(|forced| enabled.insert_with_implied(forced.0));
-        for &(needs, value) in &self.asked {
-            let choices = needs.get().capabilities;
-            if let Some(&first) = choices.first().filter(|_| !choices.iter().any(|&choice| enabled.contains(choice))) {
-                let choice = choices.iter().copied().find(|&choice| !target.forbids(choice)).unwrap_or(first);
-                enabled.insert_with_implied(choice);
-                self.forced.push((choice, value));
-            }
-        }
-        for index in 0..self.forced.len() {
-            let (capability, value) = self.forced[index];
-            if target.forbids(capability) || capability == Capability::Linkage && target.is_vulkan() {
-                return Err(module.locate(
-                    value,
-                    Error::new(ErrorKind::Unsupported, format_args!("needs {capability:?}, which the target lacks")),
-                ));
-            }
-            declared.insert(capability);
-            self.enable(target, capability.needs()).map_err(|error| module.locate(value, error))?;
-        }
-        for index in 0..self.asked.len() {
-            let (needs, value) = self.asked[index];
-            self.enable(target, needs.get()).map_err(|error| module.locate(value, error))?;
-        }
-        declared.iter().try_for_each(|capability| sections.write(Section::Capability, Op::Capability, capability))?;
-        self.extensions.sort_unstable();
-        self.extensions
-            .iter()
-            .try_for_each(|extension| sections.write(Section::Extension, Op::Extension, extension.name()))
-    }
-
-    /// Checks an item's versions, and adds its extension where the target's version lacks it.
-    fn enable(&mut self, target: &Environment, needs: &Needs) -> Result<()> {
-        let version =
-            |needed| Err(Error::mismatch(ErrorKind::Unsupported, format_args!("SPIR-V {}", target.version()), needed));
-        match (needs.version, needs.last_version, needs.extensions) {
-            (_, Some(last), _) if target.version() > last => return version(format!("{last} or earlier")),
-            (Some(first), _, _) if target.version() >= first => {}
-            (Some(_), _, []) if needs.capabilities.iter().any(|by| !by.needs().extensions.is_empty()) => {}
-            (Some(first), _, []) => return version(format!("{first} or later")),
-            (_, _, choices) if choices.is_empty() || choices.iter().any(|choice| self.extensions.contains(choice)) => {}
-            (_, _, choices) => self.add_extension(choices[0]),
-        }
-        Ok(())
     }
 }
