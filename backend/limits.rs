@@ -15,6 +15,12 @@ pub const MAX_INSTRUCTIONS: usize = 1 << 23;
 /// The most operands in all the instructions of a module, with all that lowering adds to it.
 pub const MAX_OPERANDS: usize = 1 << 25;
 
+/// The most brackets that can be open at once in a type or a constant of `.ir` text. A name starts afresh.
+pub const MAX_NESTING: usize = 64;
+
+/// The most words that decoration groups may expand to, beyond the size of their module.
+pub const MAX_GROUP_WORDS: usize = 1 << 20;
+
 // SPIR-V's own, which hold for the output (specification 2.17, Universal Limits).
 
 /// The highest id bound of a compiled module. An input may claim any bound, since its ids are given afresh.

@@ -37,18 +37,33 @@ fn placement(placement: Placement) -> Value {
         Placement::Binding { set, binding } => json!({"kind": "binding", "set": set, "binding": binding}),
         Placement::PushConstant { offset } => json!({"kind": "push_constant", "offset": offset}),
         Placement::Address { offset } => json!({"kind": "address", "offset": offset}),
+        Placement::Spilled { set, binding, offset } => {
+            json!({"kind": "spilled", "set": set, "binding": binding, "offset": offset})
+        }
+        Placement::SpilledAddress { set, binding, offset } => {
+            json!({"kind": "spilled_address", "set": set, "binding": binding, "offset": offset})
+        }
+        Placement::WorkgroupLength { spec_id, stride } => {
+            json!({"kind": "workgroup_length", "specialization_id": spec_id, "stride": stride})
+        }
         other => json!({"kind": name(other)}),
     }
 }
 
 pub fn reflection(reflection: &Reflection) -> Value {
     let writer = Writer(reflection);
-    json!({
+    merged([json!({
         "entry_points": list(&reflection.entry_points, |entry| writer.entry_point(entry)),
         "bindings": list(&reflection.bindings, |binding| writer.binding(binding)),
         "specialization_constants": list(&reflection.specialization_constants, |constant| writer.constant(constant)),
+        "globals": reflection.globals.as_ref().map(|buffer| json!({
+            "set": buffer.set,
+            "binding": buffer.binding,
+            "contents": buffer.contents.iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
+            "relocations": buffer.relocations,
+        })),
         "types": reflection.types.iter().map(|ty| (&*ty.name, writer.ty(ty))).collect::<Value>(),
-    })
+    })])
 }
 
 struct Writer<'a>(&'a Reflection);

@@ -6,7 +6,7 @@ use spirvgen::reflect::{reflect, reflect_compiled};
 
 use crate::failure::{Failure, Result};
 use crate::source::SourceOptions;
-use crate::target::TargetOptions;
+use crate::target::{TargetOptions, needing_a_target};
 use crate::{json, output};
 
 const EXAMPLES: &str = "\
@@ -16,7 +16,7 @@ Examples:
 
 /// Print what a host must know to run a module, as JSON. With a target, that of the compiled module
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, args_override_self = true)]
+#[command(after_help = EXAMPLES, args_override_self = true, mut_args(needing_a_target))]
 pub struct Arguments {
     #[command(flatten)]
     source: SourceOptions,

@@ -1,8 +1,8 @@
 //! The flags that say what to compile for.
 
 use spirvgen::Target;
-use spirvgen::spirv::Capability;
-use spirvgen::text::enumerant;
+use spirvgen::spirv::{Capability, Enumerated};
+use spirvgen::text::unknown;
 
 /// `--target`, and the flags that change it.
 #[derive(clap::Args)]
@@ -12,10 +12,10 @@ pub struct TargetOptions {
     #[arg(short, long, value_name = "TARGET")]
     target: Option<Target>,
     /// Capabilities that the device has, which spirvgen's own expansions may then use
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = enumerant::<Capability>)]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = capability)]
     with: Vec<Capability>,
     /// Capabilities that the device lacks, which are then emulated or refused
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = enumerant::<Capability>)]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = capability)]
     without: Vec<Capability>,
     /// The device has Vulkan's scalarBlockLayout, so offsets need not fit std140 or std430
     #[arg(long)]
@@ -38,4 +38,15 @@ impl TargetOptions {
         let target = if self.scalar_layout { target.with_scalar_layout() } else { target };
         if self.strip { target.stripped() } else { target }
     }
+}
+
+/// For a subcommand that compiles only when it is given a target: the other flags mean nothing without one.
+pub fn needing_a_target(flag: clap::Arg) -> clap::Arg {
+    let changes_target = ["with", "without", "scalar_layout", "strip"].contains(&flag.get_id().as_str());
+    if changes_target { flag.requires("target") } else { flag }
+}
+
+fn capability(name: &str) -> spirvgen::Result<Capability> {
+    let known = Capability::KIND.enumerants().iter().map(|known| known.name);
+    Capability::from_name(name).ok_or_else(|| unknown(name, "the name of a capability", known))
 }

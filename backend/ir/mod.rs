@@ -23,6 +23,8 @@ mod interning;
 pub(crate) mod layout;
 mod make_types;
 mod module;
+#[cfg(feature = "text")]
+mod recovery;
 mod types;
 mod typing;
 mod verify;

@@ -6,13 +6,9 @@ use super::ids::{Meaning, Role};
 use super::{Lifter, locate};
 use crate::binary::{Id, Instruction};
 use crate::ir::{Annotations, Item, Operand, Type, Value};
+use crate::limits::check_limit;
 use crate::spirv::{Op, Section};
 use crate::{Error, ErrorKind, Result};
-
-/// Groups can multiply decorations. A module of any size may have this many words of them, and this many more for each
-/// of its own words.
-const BASE_ALLOWANCE: usize = 1 << 16;
-const ALLOWANCE_PER_WORD: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Note<'a> {
@@ -28,14 +24,13 @@ pub(super) struct Notes<'a> {
     all: Vec<Note<'a>>,
     /// A stack of the notes being worked through.
     chosen: Vec<u32>,
-    /// How many more words groups may expand to.
-    allowance: usize,
+    /// The words of the module, and those that groups have expanded to.
+    words: (usize, usize),
 }
 
 impl Notes<'_> {
     pub fn new(words: usize) -> Self {
-        let allowance = words.saturating_mul(ALLOWANCE_PER_WORD).saturating_add(BASE_ALLOWANCE);
-        Self { all: Vec::new(), chosen: Vec::new(), allowance }
+        Self { all: Vec::new(), chosen: Vec::new(), words: (words, 0) }
     }
 
     /// Stacks the notes that end with `last`, the earliest on top.
@@ -64,6 +59,9 @@ impl<'a> Lifter<'a> {
             // Strings and imports come before the names, and are shared.
             Meaning::String(_) | Meaning::Import(..) | Meaning::FunctionType(_) => return note.instruction.visit(drop),
             Meaning::Function(function) => function.declaration(&self.module),
+            _ if note.instruction.op.section() == Section::ExecutionMode => {
+                return Err(self.ids.misfit(&self.module, note.target, Role::Function));
+            }
             Meaning::Block(block) => block.declaration(&self.module),
             Meaning::Value(value) if !self.is_shared(value) => value,
             Meaning::Value(_) | Meaning::Type(_) | Meaning::EarlyPointer(_) => {
@@ -97,10 +95,9 @@ impl<'a> Lifter<'a> {
             self.notes.choose(entry.last_note);
             while let Some(index) = self.notes.chosen.pop() {
                 let note = self.notes.all[index as usize];
-                let too_many =
-                    || Error::mismatch(ErrorKind::Limit, "groups that dwarf the module", "fewer decorations");
-                let left = self.notes.allowance.checked_sub(note.instruction.operands.len());
-                self.notes.allowance = left.ok_or_else(too_many)?;
+                let (own, expanded) = &mut self.notes.words;
+                *expanded += note.instruction.operands.len();
+                check_limit!(expanded.saturating_sub(*own), "words from groups", MAX_GROUP_WORDS)?;
                 if note.instruction.op.section() == Section::Annotation {
                     self.note(Note { target, member, ..note })?;
                 }
@@ -157,12 +154,16 @@ impl<'a> Lifter<'a> {
         Ok(list)
     }
 
-    /// Checks that everything that was named or decorated has been defined.
+    /// Checks that everything that was named or decorated has been defined, and that only functions have modes.
     pub(super) fn check_targets(&self) -> Result<()> {
-        let is_undefined = |note: &&Note| self.ids.meaning(note.target) == Meaning::Undefined;
-        self.notes.all.iter().find(is_undefined).map_or(Ok(()), |Note { instruction, target, .. }| {
-            let error = self.ids.misfit_for(&self.module, *target, "an id that the module defines");
-            Err(locate(error, instruction.op, instruction.offset))
+        self.notes.all.iter().try_for_each(|&Note { instruction, target, .. }| {
+            let needed = match self.ids.meaning(target) {
+                Meaning::Function(_) => return Ok(()),
+                _ if instruction.op.section() == Section::ExecutionMode => "a function",
+                Meaning::Undefined => "an id that the module defines",
+                _ => return Ok(()),
+            };
+            Err(locate(self.ids.misfit_for(&self.module, target, needed), instruction.op, instruction.offset))
         })
     }
 }

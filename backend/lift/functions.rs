@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::ids::{Meaning, Role};
 use super::{Lifter, repairs};
-use crate::binary::{Id, Instruction};
+use crate::binary::{self, Id, Instruction};
 use crate::ir::{Block, Function, Item, Operand, Type, Value};
 use crate::spirv::{FunctionControl, Op};
 use crate::{Error, ErrorKind, Result};
@@ -43,6 +43,7 @@ impl Lifter<'_> {
             }
             // Between blocks, these describe no instruction.
             (Op::Line | Op::NoLine, ..) => instruction.visit(drop),
+            (Op::ExtInst, ..) if self.is_debug_marker(instruction) => instruction.visit(drop),
             (Op::Return, Some(Frame { block: Some(block), .. }), _)
                 if self.repairs.drops_return(&self.module, block) =>
             {
@@ -50,6 +51,14 @@ impl Lifter<'_> {
             }
             _ => misplaced("it outside a block", "a label first"),
         }
+    }
+
+    /// Whether it says where the instructions after it come from, as spirv-opt does even after a terminator.
+    fn is_debug_marker(&self, instruction: &Instruction) -> bool {
+        let markers = ["DebugScope", "DebugNoScope", "DebugLine", "DebugNoLine"];
+        let mut is_marker = false;
+        let note = |operand| is_marker |= matches!(operand, binary::Operand::Op(op) if markers.contains(&op.name()));
+        instruction.visit(note).is_ok() && is_marker
     }
 
     fn open_function(&mut self, instruction: &Instruction, id: Id) -> Result<()> {

@@ -4,10 +4,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Index;
 
-use crate::Placement;
 use crate::spirv::{
     BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, ImageFormat, Op, StorageClass,
 };
+use crate::{GlobalsBuffer, Placement};
 
 /// A module as its host sees it. Index it with a [`TypeIndex`] for that type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Reflection {
     pub bindings: Vec<Binding>,
     /// Those that the host can set, by id.
     pub specialization_constants: Vec<SpecializationConstant>,
+    /// The buffer that the host must bind for the globals of a compiled module.
+    pub globals: Option<GlobalsBuffer>,
     /// Every type that the rest mentions.
     pub types: Vec<TypeDescription>,
 }
@@ -37,7 +39,7 @@ pub struct EntryPoint {
     pub workgroup_size: Option<[Count; 3]>,
     /// Its other execution modes, each with the words or the default values of its parameters.
     pub modes: Vec<(ExecutionMode, Vec<u32>)>,
-    /// A kernel's parameters, in order.
+    /// A kernel's parameters, in order, with their types in C's layout. A compiled test has one, for its result.
     pub parameters: Vec<Parameter>,
     /// Those that it lists or uses, by location and then by built-in.
     pub inputs: Vec<Variable>,
@@ -193,7 +195,7 @@ impl Index<TypeIndex> for Reflection {
 pub struct TypeDescription {
     /// A name that no other type here has, such as `vec4<f32>`, `[u32; 8]`, `Light` or `Light#2`.
     pub name: String,
-    /// Its bytes, where its layout is known. A struct ends with its last member, and an array with no length takes none.
+    /// Its bytes, where its layout is known. A block ends with its last member, and an array with no length takes none.
     pub size: Option<u64>,
     /// What it is made of.
     pub shape: Shape,

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::resources::held_type;
-use super::{Count, EntryPoint, Parameter, Reflector, Variable};
+use super::{Count, EntryPoint, Parameter, Reflector, Shape, Variable};
 use crate::Placement;
-use crate::ir::{self, Function, Module, Operand, Value};
-use crate::spirv::{Decoration, ExecutionMode, MemoryModel, Op, StorageClass};
+use crate::ir::{self, Function, Module, Operand, Type, Value};
+use crate::spirv::{Decoration, ExecutionMode, StorageClass};
 
 /// Finds the variables that each entry point uses, and reads each function just once.
 struct Uses<'a> {
@@ -68,18 +68,11 @@ impl Reflector<'_> {
             let [x, y, z] = [0, 1, 2].map(|axis| self.defaults.part(size, axis).map(|part| self.defaults.count(part)));
             Some([x?, y?, z?])
         });
-        let is_opencl = module.globals().iter().any(|&global| {
-            module.op(global) == Op::MemoryModel && module.operands(global).contains(&MemoryModel::OpenCL.into())
-        });
         let mut uses = Uses::new(module);
         let described = module.entry_points().iter().map(|entry| {
             let overriding = overriding.filter(|_| entry.has_workgroups());
             let workgroup_size = overriding.or_else(|| self.workgroup_size(entry.function));
-            let parameters = (0..).zip(module.parameters(entry.function)).map(|(index, &parameter)| Parameter {
-                variable: self.variable(parameter, module.type_of(parameter)),
-                placement: is_opencl.then_some(Placement::Argument(index)),
-            });
-            let (parameters, variables) = (parameters.collect(), uses.variables(entry));
+            let variables = uses.variables(entry);
             let mut bindings: Vec<_> = variables.iter().filter_map(|used| self.bindings.get(used).copied()).collect();
             bindings.sort_unstable();
             EntryPoint {
@@ -88,7 +81,7 @@ impl Reflector<'_> {
                 is_test: entry.is_test,
                 workgroup_size,
                 modes: self.modes(entry.function),
-                parameters,
+                parameters: Vec::new(),
                 inputs: self.in_class(&variables, StorageClass::Input),
                 outputs: self.in_class(&variables, StorageClass::Output),
                 bindings,
@@ -97,6 +90,25 @@ impl Reflector<'_> {
             }
         });
         described.collect()
+    }
+
+    pub(super) fn parameters(
+        &mut self,
+        entry: &ir::EntryPoint,
+        placement: impl Fn(usize) -> Option<Placement>,
+    ) -> Vec<Parameter> {
+        let module = self.module;
+        let declared = module.parameters(entry.function).iter();
+        let mut variables: Vec<_> = declared.map(|&each| self.variable(each, module.type_of(each))).collect();
+        if entry.is_test && placement(0).is_some() {
+            let result = Shape::Pointer(StorageClass::CrossWorkgroup, Some(self.ty(Type::U16)));
+            let ty = self.table.intern(result, Some(size_of::<u64>() as u64));
+            variables.push(Variable { name: "result".into(), ..Variable::plain(ty) });
+        }
+        (0..)
+            .zip(variables)
+            .map(|(position, variable)| Parameter { variable, placement: placement(position) })
+            .collect()
     }
 
     fn workgroup_size(&self, function: Function) -> Option<[Count; 3]> {

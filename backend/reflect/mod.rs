@@ -28,36 +28,42 @@ use alloc::vec::Vec;
 pub use description::*;
 
 use crate::hash::HashMap;
-use crate::ir::{Module, Type, Value};
+use crate::ir::{LayoutRules, Layouts, Module, Type, Value};
 use crate::lift::lift;
+use crate::spirv::{MemoryModel, Op};
 use crate::{Compiled, Placement, Result};
 
 /// Describes a module as it stands. For SPIR-V, [`lift`] it first. What compiling decides, such as where a kernel's
 /// parameters go, is left out: see [`reflect_compiled`].
 pub fn reflect(module: &Module) -> Reflection {
-    let mut table = types::Table::default();
-    let reflection = Reflector::new(module, &mut table).run();
-    Reflection { types: table.finish(), ..reflection }
+    let is_opencl = module.globals().iter().any(|&global| {
+        module.op(global) == Op::MemoryModel && module.operands(global).contains(&MemoryModel::OpenCL.into())
+    });
+    describe(module, module, |_, position| is_opencl.then_some(Placement::Argument(position as u32)))
 }
 
-/// Describes what `source` was compiled to, with the place of each of its kernels' parameters.
+/// Describes what `source` was compiled to, with the place of each parameter and the buffer for its globals.
 pub fn reflect_compiled(source: &Module, compiled: &Compiled) -> Result<Reflection> {
+    let placement =
+        |entry, position| compiled.parameters(entry).get(position).map(|each: &crate::Parameter| each.placement);
+    Ok(Reflection { globals: compiled.globals().cloned(), ..describe(&lift(compiled.words())?, source, placement) })
+}
+
+/// Describes `module`, but takes its kernels' parameters from `source`, since compiling may have turned them into variables.
+fn describe(module: &Module, source: &Module, placement: impl Fn(usize, usize) -> Option<Placement>) -> Reflection {
     let mut table = types::Table::default();
-    let mut reflection = Reflector::new(&lift(compiled.words())?, &mut table).run();
-    let mut reflector = Reflector::new(source, &mut table);
-    for (index, (entry, written)) in reflection.entry_points.iter_mut().zip(source.entry_points()).enumerate() {
-        entry.is_test = written.is_test;
-        let placed = source.parameters(written.function).iter().zip(compiled.parameters(index));
-        for (&parameter, placement) in placed.map(|(parameter, placed)| (parameter, placed.placement)) {
-            // An argument is described as the driver sees it. Any other parameter is there only in the source.
-            if !matches!(placement, Placement::Argument(_)) {
-                let variable = reflector.variable(parameter, source.type_of(parameter));
-                entry.parameters.push(Parameter { variable, placement: Some(placement) });
-            }
+    let mut reflection = Reflector::new(module, &mut table).run();
+    if source.entry_points().iter().any(|entry| entry.is_test || !source.parameters(entry.function).is_empty()) {
+        let mut reflector = Reflector::new(source, &mut table);
+        reflector.layouts =
+            Some(Layouts::with_lengths(source, LayoutRules::C, |length| reflector.defaults.bits(length)));
+        for (index, (entry, written)) in reflection.entry_points.iter_mut().zip(source.entry_points()).enumerate() {
+            entry.is_test = written.is_test;
+            entry.parameters = reflector.parameters(written, |position| placement(index, position));
         }
+        reflector.fill_structs();
     }
-    reflector.fill_structs();
-    Ok(Reflection { types: table.finish(), ..reflection })
+    Reflection { types: table.finish(), ..reflection }
 }
 
 /// One walk through a module.
@@ -69,6 +75,8 @@ struct Reflector<'a> {
     /// The structs that are in the table without their members.
     open_structs: Vec<Type>,
     defaults: defaults::Defaults<'a>,
+    /// The layouts of the types that have no decorations to give one, where the host needs them.
+    layouts: Option<Layouts>,
     /// Where each variable is among the bindings.
     bindings: HashMap<Value, usize>,
 }
@@ -76,7 +84,15 @@ struct Reflector<'a> {
 impl<'a> Reflector<'a> {
     fn new(module: &'a Module, table: &'a mut types::Table) -> Self {
         let (described, defaults) = (vec![None; module.types().len()], defaults::Defaults::of(module));
-        Self { module, table, described, open_structs: Vec::new(), defaults, bindings: HashMap::default() }
+        Self {
+            module,
+            table,
+            described,
+            open_structs: Vec::new(),
+            defaults,
+            layouts: None,
+            bindings: HashMap::default(),
+        }
     }
 
     /// Everything but the types, which are left in the table.
@@ -84,6 +100,6 @@ impl<'a> Reflector<'a> {
         let (bindings, specialization_constants) = (self.bindings(), self.specialization_constants());
         let entry_points = self.entry_points();
         self.fill_structs();
-        Reflection { entry_points, bindings, specialization_constants, types: Vec::new() }
+        Reflection { entry_points, bindings, specialization_constants, ..Reflection::default() }
     }
 }

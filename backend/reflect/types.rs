@@ -16,7 +16,7 @@ const LONGEST_PART_NAME: usize = 120;
 pub(super) struct Table {
     types: Vec<TypeDescription>,
     /// All but the structs, which are told apart by name too.
-    by_shape: HashMap<Shape, TypeIndex>,
+    by_shape: HashMap<(Shape, Option<u64>), TypeIndex>,
     /// How many types have asked for each name.
     names: HashMap<String, usize>,
 }
@@ -26,19 +26,21 @@ impl Table {
         &self.types[index.0].shape
     }
 
-    fn add(&mut self, mut name: String, shape: Shape) -> TypeIndex {
+    fn add(&mut self, mut name: String, shape: Shape, size: Option<u64>) -> TypeIndex {
         // A user's name may look like a numbered one.
         while let count @ 2.. = *self.names.entry_ref(&name).and_modify(|count| *count += 1).or_insert(1) {
             name = format!("{name}#{count}");
         }
-        self.types.push(TypeDescription { name, size: self.size(&shape), shape });
+        self.types.push(TypeDescription { name, size, shape });
         TypeIndex(self.types.len() - 1)
     }
 
-    fn intern(&mut self, shape: Shape) -> TypeIndex {
-        self.by_shape.get(&shape).copied().unwrap_or_else(|| {
-            let index = self.add(self.name(&shape), shape.clone());
-            self.by_shape.insert(shape, index);
+    /// With no `size`, the type gets the one that its decorations give.
+    pub fn intern(&mut self, shape: Shape, size: Option<u64>) -> TypeIndex {
+        let key = (shape.clone(), size.or_else(|| self.size(&shape)));
+        self.by_shape.get(&key).copied().unwrap_or_else(|| {
+            let index = self.add(self.name(&shape), shape, key.1);
+            self.by_shape.insert(key, index);
             index
         })
     }
@@ -108,7 +110,7 @@ impl Table {
                 chain.push(index);
             }
             while let Some(index) = chain.pop() {
-                if let Some(last) = self.last_member(index) {
+                if let (Some(last), None) = (self.last_member(index), self.types[index.0].size) {
                     self.types[index.0].size = self.end_of(last);
                 }
             }
@@ -118,7 +120,7 @@ impl Table {
 }
 
 impl Variable {
-    fn plain(ty: TypeIndex) -> Self {
+    pub(super) fn plain(ty: TypeIndex) -> Self {
         let (name, flags) = (String::new(), Vec::new());
         let (offset, matrix_stride, location, component, index, built_in) = Default::default();
         Self { name, ty, offset, matrix_stride, location, component, index, built_in, flags }
@@ -162,15 +164,16 @@ impl Reflector<'_> {
         let chain = core::iter::successors(Some(ty), part).take_while(|inner| self.described[inner.index()].is_none());
         for inner in chain.collect::<Vec<_>>().into_iter().rev() {
             let part = part(&inner).and_then(|part| self.described[part.index()]);
+            let size = self.layouts.as_ref().and_then(|layouts| Some(layouts.extent(module, inner)?.size));
             self.described[inner.index()] = Some(match module.kind(inner) {
                 TypeKind::Struct => {
                     self.open_structs.push(inner);
                     let name = module.name_of(inner).filter(|name| !name.is_empty()).unwrap_or("struct");
-                    self.table.add(name.to_string(), Shape::Struct(Vec::new()))
+                    self.table.add(name.to_string(), Shape::Struct(Vec::new()), size)
                 }
                 _ => {
                     let shape = self.shape(inner, part).unwrap_or(Shape::Other(module.op(inner.declaration(module))));
-                    self.table.intern(shape)
+                    self.table.intern(shape, size)
                 }
             });
         }
@@ -179,7 +182,8 @@ impl Reflector<'_> {
 
     fn shape(&self, ty: Type, part: Option<TypeIndex>) -> Option<Shape> {
         let (module, operands) = (self.module, self.module.type_operands(ty));
-        let stride = number(module, ty, Decoration::ArrayStride);
+        let implied = || self.layouts.as_ref()?.stride(module, ty)?.try_into().ok();
+        let stride = number(module, ty, Decoration::ArrayStride).or_else(implied);
         let is = |position: usize, word: u32| operands.get(position) == Some(&Operand::Literal(word));
         Some(match module.kind(ty) {
             TypeKind::Bool => Shape::Bool,
@@ -210,6 +214,11 @@ impl Reflector<'_> {
         let module = self.module;
         while let Some(ty) = self.open_structs.pop() {
             let mut members: Vec<_> = module.members(ty).map(|member| Variable::plain(self.ty(member))).collect();
+            for (layouts, (index, member)) in self.layouts.iter().cycle().zip((0..).zip(&mut members)) {
+                let part = layouts.part(module, ty, index);
+                member.offset = part.and_then(|part| part.offset.try_into().ok());
+                member.matrix_stride = part.and_then(|part| layouts.matrix_stride(module, part)?.try_into().ok());
+            }
             for note in module.annotations(ty) {
                 if let &[Operand::Literal(index), ref rest @ ..] = module.operands(note)
                     && let Some(member) = members.get_mut(index as usize)

@@ -15,6 +15,7 @@
 //! # Ok::<(), spirvgen::Error>(())
 //! ```
 
+mod dot;
 mod lexer;
 mod parser;
 mod printer;
@@ -24,24 +25,19 @@ mod spelling;
 use core::fmt::{self, Display};
 use core::str::FromStr;
 
+pub use dot::draw;
 pub use parser::parse;
 pub use printer::print;
 
 use crate::literal::unknown_name;
-use crate::spirv::Enumerated;
 use crate::{Error, ErrorKind, Module, Result};
 
 /// The latest version of the format, which is the one printed. Every earlier one is read too.
 pub const VERSION: u32 = 1;
-/// The most brackets that can be open at once in a type or a constant. Names lift the limit: each starts afresh.
-pub const MAX_NESTING: usize = 64;
 
-/// The enumerant with this name or alias. The error suggests a name that is close.
-pub fn enumerant<E: Enumerated>(name: &str) -> Result<E> {
-    E::from_name(name).ok_or_else(|| {
-        let known = E::KIND.enumerants().iter().map(|known| known.name);
-        unknown_name(ErrorKind::Syntax, name, format_args!("a name of {}", E::KIND.name()), known)
-    })
+/// The error for a name that is none of those `known`. It suggests one that is close.
+pub fn unknown<'a>(name: &str, needed: impl Display, known: impl IntoIterator<Item = &'a str>) -> Error {
+    unknown_name(ErrorKind::Syntax, name, needed, known)
 }
 
 impl FromStr for Module {

@@ -29,34 +29,39 @@ impl<'a> Parser<'a> {
         let (globals, heads) = self.outline()?;
         for offset in globals {
             self.go_to(offset);
-            if self.token.text == "type" {
-                self.type_definition()?
-            } else {
-                self.instruction(None)?
-            }
-            self.end_statement()?;
+            self.statement(|parser| {
+                if parser.token.text == "type" { parser.type_definition() } else { parser.instruction(None) }?;
+                parser.end_statement()
+            });
         }
-        self.end_scope(false)?;
+        self.end_scope(false);
 
         let (mut bodies, mut parameters) = (Vec::new(), Vec::new());
         for (offset, function) in heads {
             self.go_to(offset);
             self.module.set_origin(offset);
             let first = parameters.len();
-            match function {
-                Some(function) => self.head(function, &mut parameters)?,
-                None => self.entry_point()?,
-            }
-            match function.filter(|_| self.is_at(b'{')) {
-                Some(function) => {
-                    bodies.push(Body { function, offset: self.token.offset, parameters: first..parameters.len() })
+            self.statement(|parser| {
+                match function {
+                    Some(function) => parser.head(function, &mut parameters)?,
+                    None => parser.entry_point()?,
                 }
-                None if self.is_at_statement_end() => {}
-                None => return Err(self.unexpected("`{` or the end of the line")),
-            }
+                match function.filter(|_| parser.is_at(b'{')) {
+                    Some(function) => {
+                        bodies.push(Body { function, offset: parser.token.offset, parameters: first..parameters.len() })
+                    }
+                    None if parser.is_at_statement_end() => {}
+                    None => return Err(parser.unexpected("`{` or the end of the line")),
+                }
+                Ok(())
+            });
         }
-        self.end_scope(false)?;
-        bodies.into_iter().try_for_each(|body| self.body(&body, &parameters[body.parameters.clone()]))
+        self.end_scope(false);
+        for body in bodies {
+            self.faults.scope += 1;
+            self.body(&body, &parameters[body.parameters.clone()]);
+        }
+        Ok(())
     }
 
     fn version(&mut self) -> Result<()> {
@@ -177,37 +182,41 @@ impl<'a> Parser<'a> {
         self.symbols.known.get(identifier.text).copied().and_then(handle).ok_or_else(|| self.undefined(identifier))
     }
 
-    fn body(&mut self, body: &Body, parameters: &[(Token<'a>, Value)]) -> Result<()> {
-        parameters.iter().try_for_each(|&(identifier, parameter)| self.define(identifier, parameter))?;
+    fn body(&mut self, body: &Body, parameters: &[(Token<'a>, Value)]) {
+        for &(identifier, parameter) in parameters {
+            self.define(identifier, parameter).unwrap_or_else(|error| self.faults.report(error));
+        }
         self.go_to(body.offset + 1);
-        self.skip_blank_lines();
-        let mut block = self.block(body.function)?;
+        let mut block = None;
         loop {
             self.skip_blank_lines();
+            let is_label = self.token.class == Class::Identifier(b'^');
+            let current = block.filter(|_| !is_label).unwrap_or_else(|| self.block(body.function));
+            block = Some(current);
             match self.token.class {
-                Class::Mark(b'}') => break,
-                Class::Identifier(b'^') => block = self.block(body.function)?,
-                _ => self.instruction(Some(block)).and_then(|()| self.end_statement())?,
+                Class::Mark(b'}') | Class::End => break,
+                _ if is_label => self.statement(|parser| parser.label(current)),
+                _ => self.statement(|parser| parser.instruction(Some(current)).and_then(|()| parser.end_statement())),
             }
         }
         self.advance();
-        self.end_statement()?;
+        self.end_statement().unwrap_or_else(|error| self.faults.report(error));
         self.end_scope(true)
     }
 
-    /// Starts a block, and reads its label if it has one.
-    fn block(&mut self, function: Function) -> Result<Block> {
+    fn block(&mut self, function: Function) -> Block {
         self.module.set_origin(self.token.offset);
         let block = self.module.add_block();
         self.module.place_block(function, block);
-        if self.token.class == Class::Identifier(b'^') {
-            let identifier = self.advance();
-            self.define(identifier, block)?;
-            let mut annotations = self.debug_name(identifier)?;
-            self.annotations(&mut annotations, Owner::Other)?;
-            self.module.set_annotations(block.declaration(&self.module), annotations);
-            self.expect(b':')?;
-        }
-        Ok(block)
+        block
+    }
+
+    fn label(&mut self, block: Block) -> Result<()> {
+        let identifier = self.advance();
+        self.define(identifier, block)?;
+        let mut annotations = self.debug_name(identifier)?;
+        self.annotations(&mut annotations, Owner::Other)?;
+        self.module.set_annotations(block.declaration(&self.module), annotations);
+        self.expect(b':')
     }
 }

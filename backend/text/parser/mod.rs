@@ -2,13 +2,14 @@
 //!
 //! The module is read in four sweeps, so that a function can use whatever it holds: an outline that declares the
 //! functions, then types and globals, then the functions' heads and the entry points, and last the bodies.
-//! Only types and constants nest, and [`MAX_NESTING`] bounds the recursion on them.
+//! Only types and constants nest, and `MAX_NESTING` bounds the recursion on them.
 
 mod annotations;
 mod constants;
 mod instructions;
 mod items;
 mod operands;
+mod recovery;
 mod symbols;
 mod types;
 
@@ -17,9 +18,10 @@ use alloc::vec::Vec;
 use core::fmt::Display;
 
 use super::lexer::{Class, Lexer, Token};
-use super::{MAX_NESTING, quoting};
+use super::quoting;
 use crate::hash::HashMap;
 use crate::ir::{Module, Operand, Text};
+use crate::limits::check_limit;
 use crate::literal::excerpt;
 use crate::spirv::Op;
 use crate::{Error, ErrorKind, Result};
@@ -28,8 +30,9 @@ use crate::{Error, ErrorKind, Result};
 /// get a line and a column from [`Error::in_text`].
 ///
 /// # Errors
-/// The first mistake in the text, with its line and column.
+/// The mistakes in the text, up to ten, each with its line and column: see [`Error::all`].
 pub fn parse(text: &str) -> Result<Module> {
+    check_limit!(text.len(), "bytes", MAX_INPUT_BYTES).map_err(|error| error.at(0).in_text(text))?;
     let mut lexer = Lexer::new(text);
     let mut parser = Parser {
         token: lexer.next(),
@@ -37,6 +40,7 @@ pub fn parse(text: &str) -> Result<Module> {
         nesting: 0,
         module: Module::new(),
         symbols: symbols::Symbols::default(),
+        faults: recovery::Faults::default(),
         ops: HashMap::default(),
         operands: Vec::new(),
         bare: Vec::new(),
@@ -44,7 +48,7 @@ pub fn parse(text: &str) -> Result<Module> {
         words: Vec::new(),
         room: String::new(),
     };
-    parser.items().map_err(|error| error.in_text(text))?;
+    parser.items().and(parser.faults.finish()).map_err(|error| error.in_text(text))?;
     // What is added to the module later comes from no place in this text.
     parser.module.set_origin(usize::MAX);
     Ok(parser.module)
@@ -58,6 +62,7 @@ struct Parser<'a> {
     nesting: usize,
     module: Module,
     symbols: symbols::Symbols<'a>,
+    faults: recovery::Faults<'a>,
     /// The instructions that have been looked up so far.
     ops: HashMap<&'a str, Op>,
     /// The operands of everything that is being read, innermost last.
@@ -120,10 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     fn open(&mut self, bracket: u8) -> Result<()> {
-        if self.nesting == MAX_NESTING {
-            let needed = format_args!("at most {MAX_NESTING}; give an inner part a name");
-            return Err(Error::mismatch(ErrorKind::Limit, "more nested brackets", needed).at(self.token.offset));
-        }
+        check_limit!(self.nesting + 1, "nested brackets", MAX_NESTING).map_err(|error| error.at(self.token.offset))?;
         self.nesting += 1;
         self.expect(bracket)
     }

@@ -60,21 +60,24 @@ impl<'a> Parser<'a> {
     }
 
     /// Fills in the uses that came before their definitions. With `forget`, the scope's identifiers then go.
-    pub(super) fn end_scope(&mut self, forget: bool) -> Result<()> {
-        let Symbols { known, own, patches, open_structs } = &mut self.symbols;
-        let mut missing: Vec<Token> = open_structs.values().copied().collect();
+    pub(super) fn end_scope(&mut self, forget: bool) {
+        let Symbols { known, patches, open_structs, .. } = &mut self.symbols;
+        let mut missing: Vec<Token> = open_structs.drain().map(|(_, mention)| mention).collect();
         for (user, position, identifier) in patches.drain(..) {
             match known.get(identifier.text) {
                 Some(&meaning) => self.module.operands_mut(user)[position] = meaning,
                 None => missing.push(identifier),
             }
         }
-        if let Some(&first) = missing.iter().min_by_key(|identifier| identifier.offset) {
-            known.remove(first.text);
-            return Err(self.undefined(first));
+        missing.sort_unstable_by_key(|identifier| identifier.offset);
+        for identifier in missing {
+            if self.faults.lose(identifier.text) && !self.faults.is_full() {
+                self.symbols.known.remove(identifier.text);
+                self.faults.report(self.undefined(identifier));
+            }
         }
+        let Symbols { known, own, .. } = &mut self.symbols;
         own.drain(..).filter(|_| forget).for_each(|spelling| _ = known.remove(spelling));
-        Ok(())
     }
 
     /// The error for an identifier that is not known yet, where that will not do. It may be misspelt, or defined below.
