@@ -16,7 +16,7 @@ pub const MAX_INSTRUCTIONS: usize = 1 << 23;
 pub const MAX_OPERANDS: usize = 1 << 25;
 
 /// The most brackets that can be open at once in a type or a constant of `.ir` text. A name starts afresh.
-pub const MAX_NESTING: usize = 64;
+pub const MAX_BRACKETS: usize = 64;
 
 /// The most words that decoration groups may expand to, beyond the size of their module.
 pub const MAX_GROUP_WORDS: usize = 1 << 20;

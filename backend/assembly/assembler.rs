@@ -9,6 +9,7 @@ use super::lexer::{Lexer, Token};
 use super::meanings::{Meaning, Meanings};
 use super::vocabulary::Vocabulary;
 use crate::binary::{Header, Id, NumberType, Sections, Words};
+use crate::limits::check_limit;
 use crate::literal::{self, Dialect, excerpt};
 use crate::spirv::{Category, Layout, Op, Set, Slot, Version};
 use crate::{Error, ErrorKind, Result};
@@ -30,13 +31,13 @@ pub struct AssembleOptions {
 ///
 /// The error has its line and column, and carries any others that the run found.
 pub fn assemble(text: &str, options: &AssembleOptions) -> Result<Vec<u32>> {
-    Assembler::new(text, options).run(options, None)
+    Assembler::new(text, options)?.run(options, None)
 }
 
 /// As [`assemble`], with a map that leads later errors about the words back to the text.
 pub fn assemble_with_map(text: &str, options: &AssembleOptions) -> Result<(Vec<u32>, SourceMap)> {
     let mut map = SourceMap::default();
-    Ok((Assembler::new(text, options).run(options, Some(&mut map))?, map))
+    Ok((Assembler::new(text, options)?.run(options, Some(&mut map))?, map))
 }
 
 struct Assembler<'a> {
@@ -53,10 +54,11 @@ struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    fn new(text: &'a str, options: &AssembleOptions) -> Self {
+    fn new(text: &'a str, options: &AssembleOptions) -> Result<Self> {
+        check_limit!(text.len(), "bytes", MAX_INPUT_BYTES).map_err(|error| error.at(0).in_text(text))?;
         let mut words = Vec::with_capacity(Header::WORDS + text.len() / 6);
         words.resize(Header::WORDS, 0);
-        Self {
+        Ok(Self {
             text,
             lexer: Lexer::new(text),
             ids: Ids::new(text, options.preserve_numeric_ids),
@@ -65,7 +67,7 @@ impl<'a> Assembler<'a> {
             words,
             string: String::new(),
             offset: 0,
-        }
+        })
     }
 
     fn run(mut self, options: &AssembleOptions, mut map: Option<&mut SourceMap>) -> Result<Vec<u32>> {

@@ -2,7 +2,7 @@
 //!
 //! The module is read in four sweeps, so that a function can use whatever it holds: an outline that declares the
 //! functions, then types and globals, then the functions' heads and the entry points, and last the bodies.
-//! Only types and constants nest, and `MAX_NESTING` bounds the recursion on them.
+//! Only types and constants nest, and `MAX_BRACKETS` bounds the recursion on them.
 
 mod annotations;
 mod constants;
@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     fn open(&mut self, bracket: u8) -> Result<()> {
-        check_limit!(self.nesting + 1, "nested brackets", MAX_NESTING).map_err(|error| error.at(self.token.offset))?;
+        check_limit!(self.nesting + 1, "nested brackets", MAX_BRACKETS).map_err(|error| error.at(self.token.offset))?;
         self.nesting += 1;
         self.expect(bracket)
     }
