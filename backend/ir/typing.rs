@@ -157,7 +157,7 @@ impl Module {
     }
 
     #[inline]
-    fn lead_operand_type(&self, signature: &Signature, operands: &[Operand]) -> Type {
+    pub(super) fn lead_operand_type(&self, signature: &Signature, operands: &[Operand]) -> Type {
         let lead = signature.operands.iter().zip(operands).find_map(|pair| match pair {
             (Term::Same | Term::Alike, &Operand::Value(value)) => Some(self.type_of(value)),
             (Term::PointerTo, &Operand::Value(value)) => self.pointee(self.type_of(value)),

@@ -1,7 +1,7 @@
 //! Checks what stands outside functions: constants, variables, annotations and entry points.
 
 use super::{EVERYWHERE, Verifier};
-use crate::ir::{EntryPoint, Item, Module, Operand, Type, TypeKind, Value};
+use crate::ir::{EntryPoint, Item, Module, Operand, Type, Value};
 use crate::spirv::{ExecutionModel, Op, Section, Set};
 use crate::{Error, ErrorKind, Result};
 
@@ -10,10 +10,10 @@ impl Verifier {
         for &value in module.globals().iter().filter(|&&value| module.op(value).has_result()) {
             self.stamps[value.index()] = EVERYWHERE;
         }
-        for value in module.types().map(|ty| ty.declaration(module)) {
-            if let Err(error) =
-                self.check_global_uses(module, value).and_then(|()| self.check_annotations(module, value))
-            {
+        for ty in module.types() {
+            let value = ty.declaration(module);
+            let checked = self.check_global_uses(module, value).and_then(|()| module.check_type(ty));
+            if let Err(error) = checked.and_then(|()| self.check_annotations(module, value)) {
                 self.report(|| module.locate_in_function(None, value, error));
             }
         }
@@ -40,7 +40,7 @@ impl Verifier {
         }
     }
 
-    fn check_global(&self, module: &Module, value: Value) -> Result<()> {
+    fn check_global(&mut self, module: &Module, value: Value) -> Result<()> {
         let op = module.op(value);
         let fits = match op.section() {
             Section::Code => op.set() != Set::PORTABLE && op.set().is_extended(),
@@ -60,7 +60,7 @@ impl Verifier {
     }
 
     #[inline]
-    fn check_global_uses(&self, module: &Module, user: Value) -> Result<()> {
+    pub(super) fn check_global_uses(&self, module: &Module, user: Value) -> Result<()> {
         let is_local = |operand: &&Operand| match **operand {
             Operand::Value(used) => self.stamps.get(used.index()) != Some(&EVERYWHERE),
             Operand::Block(_) => true,
@@ -73,31 +73,6 @@ impl Verifier {
             }
             None => Ok(()),
         }
-    }
-
-    #[inline]
-    pub(super) fn check_annotations(&self, module: &Module, owner: Value) -> Result<()> {
-        module.annotations(owner).try_for_each(|annotation| {
-            self.check_annotation(module, owner, annotation)
-                .map_err(|error| module.locate_in_function(None, annotation, error))
-        })
-    }
-
-    fn check_annotation(&self, module: &Module, owner: Value, annotation: Value) -> Result<()> {
-        self.check_global_uses(module, annotation)?;
-        let op = module.op(annotation);
-        if op.section() == Section::ExecutionMode && module.op(owner) != Op::Function {
-            return Err(Error::mismatch(ErrorKind::Misplaced, module.op(owner), "a function"));
-        }
-        // Only an annotation of a member starts with a literal.
-        if let Some(member) = module.operands(annotation).first().and_then(|operand| operand.literal()) {
-            let ty = module.type_of(owner);
-            if !module.op(owner).is_type() || module.kind(ty) != TypeKind::Struct {
-                return Err(Error::mismatch(ErrorKind::Misplaced, module.op(owner), "a struct type"));
-            }
-            module.descend(ty, &[member.into()])?;
-        }
-        Ok(())
     }
 }
 

@@ -2,18 +2,31 @@
 
 use alloc::vec::Vec;
 
+use super::images;
 use crate::ir::types::UNKNOWN_LANES;
 use crate::ir::typing::Wanted;
 use crate::ir::{Function, Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Class, Op, Shape, Signature, StorageClass, Term};
+use crate::spirv::{Class, Op, Shape, Signature, Term};
 use crate::{Error, ErrorKind, Result};
 
 impl Module {
     /// Checks an instruction of `function`, or a global one.
     #[inline(always)]
     pub(super) fn check_instruction(&self, value: Value, function: Option<Function>) -> Result<()> {
-        let (op, ty, operands) = (self.op(value), self.type_of(value), self.operands(value));
-        self.check_signature(op, ty, self.lead_type(value), operands)?;
+        self.check_as(self.op(value), self.type_of(value), self.lead_type(value), self.operands(value), function)
+    }
+
+    /// `lead` is what the signature calls `T`.
+    #[inline(always)]
+    pub(super) fn check_as(
+        &self,
+        op: Op,
+        ty: Type,
+        lead: Type,
+        operands: &[Operand],
+        function: Option<Function>,
+    ) -> Result<()> {
+        self.check_signature(op, ty, lead, operands)?;
         self.check_structure(op, ty, operands, function)
     }
 
@@ -41,6 +54,11 @@ impl Module {
             Term::Derived => self.derive(op, operands)?,
             term => Wanted::of(term, lead, self),
         };
+        self.expect_result(ty, wanted)
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_result(&self, ty: Type, wanted: Wanted) -> Result<()> {
         if wanted.accepts(ty, self) { Ok(()) } else { Err(self.wrong_result(ty, wanted.display(self))) }
     }
 
@@ -65,7 +83,10 @@ impl Module {
         let type_at = |position| self.type_of(argument(position));
         let returns = || function.map_or(Type::VOID, |function| self.return_type(function));
         match op {
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::BranchConditional => Ok(()),
+            Op::Load => self.check_access(op, &operands[1..]),
             Op::Store => {
+                self.check_access(op, &operands[2..])?;
                 self.check_writable(argument(0))?;
                 self.pointee(type_at(0)).map_or(Ok(()), |pointee| self.expect_type(argument(1), pointee))
             }
@@ -83,7 +104,7 @@ impl Module {
             }
             Op::CompositeInsert => self.expect_type(argument(0), self.descend(ty, &operands[2..])?),
             Op::CompositeConstruct => self.check_parts(ty, operands, true),
-            Op::ConstantComposite | Op::SpecConstantComposite => self.check_constant_parts(op, ty, operands),
+            Op::CompositeConstructReplicateEXT => self.check_replicate(ty, operands[0]),
             Op::VectorShuffle => self.check_shuffle(argument(0), argument(1), &operands[2..]),
             Op::Bitcast => self.check_bitcast(ty, argument(0)),
             Op::FunctionCall => self.check_call(operands),
@@ -93,11 +114,27 @@ impl Module {
             }
             Op::ReturnValue => self.expect_type(argument(0), returns()),
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
-            Op::Constant | Op::SpecConstant => self.check_number(ty, operands),
-            Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse if ty != Type::BOOL => {
-                Err(self.wrong_result(ty, "`bool`"))
+            Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
+            Op::ArrayLength => self.check_array_length(argument(0), operands[1]),
+            Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit => {
+                self.check_generic_cast(op, ty, argument(0))
             }
-            Op::ConstantNull | Op::Undef if ty == Type::VOID => Err(self.wrong_result(ty, "a type that has values")),
+            Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR
+            | Op::UntypedPtrAccessChainKHR
+            | Op::UntypedInBoundsPtrAccessChainKHR => self.check_untyped_chain(op, ty, operands),
+            Op::MatrixTimesScalar => match (self.kind(ty), self.part_type(ty, 0)) {
+                (TypeKind::Matrix(..) | TypeKind::Other(_), Some(part)) => {
+                    self.expect_type(argument(1), self.scalar(part))
+                }
+                _ => Err(self.wrong_result(ty, "a matrix")),
+            },
+            Op::ImageQuerySize
+            | Op::ImageQuerySizeLod
+            | Op::ImageQueryLevels
+            | Op::ImageQuerySamples
+            | Op::ImageQueryLod => self.check_image_query(op, ty, argument(0), argument(1)),
+            Op::ImageTexelPointer => self.check_texel_pointer(ty, argument(0), argument(1)),
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.expect_type(argument(1), type_at(0)),
             Op::Phi => {
                 Err(Error::mismatch(ErrorKind::Misplaced, "a phi after other instructions", "phis first in a block"))
@@ -110,12 +147,14 @@ impl Module {
                     _ => Ok(()),
                 }
             }
-            _ => Ok(()),
+            _ if op.is_constant() => self.check_constant(op, ty, operands),
+            _ if images::access(op).is_some() => self.check_image_access(op, ty, operands),
+            _ => self.check_synchronization(op, operands).and_then(|()| self.check_opaque(op, ty, operands)),
         }
     }
 
     #[inline(always)]
-    fn expect(&self, value: Value, wanted: Wanted) -> Result<()> {
+    pub(super) fn expect(&self, value: Value, wanted: Wanted) -> Result<()> {
         if wanted.accepts(self.type_of(value), self) { Ok(()) } else { Err(self.unwanted(value, wanted)) }
     }
 
@@ -130,12 +169,12 @@ impl Module {
     }
 
     #[cold]
-    fn wrong_kind(&self, operand: Operand, needed: &str) -> Error {
+    pub(super) fn wrong_kind(&self, operand: Operand, needed: &str) -> Error {
         Error::mismatch(ErrorKind::Operands, format_args!("`{}`", self.display(operand)), needed)
     }
 
     #[cold]
-    fn wrong_result(&self, ty: Type, needed: impl core::fmt::Display) -> Error {
+    pub(super) fn wrong_result(&self, ty: Type, needed: impl core::fmt::Display) -> Error {
         Error::mismatch(ErrorKind::Type, format_args!("the result type `{}`", self.display(ty)), needed)
     }
 
@@ -143,18 +182,8 @@ impl Module {
         self.expect(parameter, Wanted::Something)
     }
 
-    #[inline]
-    fn check_writable(&self, pointer: Value) -> Result<()> {
-        match self.storage_class(self.type_of(pointer)) {
-            Some(StorageClass::UniformConstant | StorageClass::Input | StorageClass::PushConstant) => {
-                Err(self.wrong_value(pointer, "a pointer to memory that can be written"))
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// With `spreads`, a vector may be made of shorter vectors as well as scalars.
-    fn check_parts(&self, ty: Type, parts: &[Operand], spreads: bool) -> Result<()> {
+    pub(super) fn check_parts(&self, ty: Type, parts: &[Operand], spreads: bool) -> Result<()> {
         let mut count = 0;
         for &part in parts {
             let part = part.value().ok_or_else(|| self.wrong_kind(part, "a value"))?;
@@ -180,14 +209,11 @@ impl Module {
         }
     }
 
-    fn check_constant_parts(&self, op: Op, ty: Type, parts: &[Operand]) -> Result<()> {
-        // Variables count, since a constant may hold the address of a global one.
-        let is_constant =
-            |part: Op| part.is_constant() || part.is_variable() || matches!(part, Op::Undef | Op::PoisonKHR);
-        match parts.iter().filter_map(|part| part.value()).find(|&part| !is_constant(self.op(part))) {
-            Some(part) => Err(self.wrong_value(part, format_args!("a constant, in a `{op}`"))),
-            None => self.check_parts(ty, parts, false),
-        }
+    pub(super) fn check_replicate(&self, ty: Type, part: Operand) -> Result<()> {
+        let part = part.value().ok_or_else(|| self.wrong_kind(part, "a value"))?;
+        let first = self.part_type(ty, 0).ok_or_else(|| self.wrong_result(ty, "a composite"))?;
+        let members = self.members(ty).filter(|_| self.kind(ty) == TypeKind::Struct);
+        members.chain([first]).try_for_each(|wanted| self.expect_type(part, wanted))
     }
 
     fn check_shuffle(&self, first: Value, second: Value, picks: &[Operand]) -> Result<()> {
@@ -274,40 +300,6 @@ impl Module {
         };
         if repeats {
             Err(Error::mismatch(ErrorKind::ControlFlow, "two cases with one literal", "each literal once"))
-        } else {
-            Ok(())
-        }
-    }
-
-    fn check_variable(&self, ty: Type, operands: &[Operand], is_local: bool) -> Result<()> {
-        let class = operands[0].enumerant();
-        if class != self.storage_class(ty) || self.pointee(ty) == Some(Type::VOID) {
-            return Err(self.wrong_result(ty, format_args!("a pointer to a value in `{}`", self.display(operands[0]))));
-        }
-        if class != Some(StorageClass::Generic) && is_local != (class == Some(StorageClass::Function)) {
-            let found = format_args!(
-                "a `{}` variable {} a function",
-                self.display(operands[0]),
-                if is_local { "inside" } else { "outside" }
-            );
-            return Err(Error::mismatch(
-                ErrorKind::Misplaced,
-                found,
-                "`Function` inside, and the other classes outside",
-            ));
-        }
-        match (self.pointee(ty), operands) {
-            (Some(pointee), &[_, Operand::Value(initializer)]) => self.expect_type(initializer, pointee),
-            _ => Ok(()),
-        }
-    }
-
-    fn check_number(&self, ty: Type, words: &[Operand]) -> Result<()> {
-        let needed = self.width(ty).div_ceil(32) as usize;
-        if needed == 0 || self.scalar(ty) != ty {
-            Err(self.wrong_result(ty, "a scalar number"))
-        } else if words.len() != needed {
-            Err(Error::mismatch(ErrorKind::Operands, format_args!("{} words", words.len()), needed))
         } else {
             Ok(())
         }

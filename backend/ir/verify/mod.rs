@@ -7,8 +7,13 @@
 //!
 //! Blocks that the entry cannot reach are dropped by lowering, so only their terminators are checked.
 
+mod annotations;
+mod constants;
 mod globals;
+mod images;
 mod instructions;
+mod memory;
+mod opaque;
 
 use alloc::vec::Vec;
 
@@ -33,6 +38,8 @@ pub(crate) struct Verifier {
     /// The blocks of the current function that have phis, which are checked when all its values have been met.
     joins: Vec<u32>,
     numbers: Vec<u32>,
+    /// The member, the decoration and the instruction, for each decoration of the current owner.
+    decorations: Vec<(u32, u32, Value)>,
     errors: Option<Error>,
 }
 
@@ -93,6 +100,7 @@ impl Verifier {
             let Some(terminator) = module.terminator(block) else {
                 return fault(block, "with no terminator", "a branch or a return at its end");
             };
+            self.check_annotations(module, block.declaration(module))?;
             let merge = module.merge(block).map_or(&[][..], |merge| module.operands(merge));
             let stray = |operands: &[Operand]| {
                 let mut targets = operands.iter().filter_map(|operand| operand.block());
