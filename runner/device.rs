@@ -163,7 +163,8 @@ impl Device {
             return Err(misfit(format_args!("the target {target}"), format_args!("one for {}", self.kind)));
         }
         let compiled = module.compile(target)?;
-        let executable = lifted(compiled.words())?;
+        let mut executable = lifted(compiled.words())?;
+        executable.allows_scalar_layout = target.allows_scalar_layout();
         Ok(Program::new(self, Rc::new(module.clone()), Some(compiled), executable))
     }
 

@@ -43,20 +43,21 @@ pub(crate) trait Resident: Any {
 }
 
 /// What a device is handed.
+#[cfg_attr(not(all(feature = "vulkan", feature = "opencl")), allow(dead_code))]
 pub(crate) struct Executable {
     /// The IR itself, or else `words`, lifted.
     pub module: Rc<Module>,
-    #[cfg_attr(not(any(feature = "vulkan", feature = "opencl")), expect(dead_code))]
+
     pub words: Vec<u32>,
+    pub allows_scalar_layout: bool,
     reflection: OnceCell<Reflection>,
     /// What a driver keeps for all of the module's pipelines.
-    #[cfg_attr(not(feature = "opencl"), expect(dead_code))]
     pub kept: OnceCell<Rc<dyn Any>>,
 }
 
 impl Executable {
     pub fn new(module: Rc<Module>, words: Vec<u32>) -> Self {
-        Self { module, words, reflection: OnceCell::new(), kept: OnceCell::new() }
+        Self { module, words, allows_scalar_layout: true, reflection: OnceCell::new(), kept: OnceCell::new() }
     }
 
     pub fn reflection(&self) -> &Reflection {

@@ -39,12 +39,12 @@ impl Memory<'_> {
         let pointer = |position| inst.datum(position).pointer();
         let done = |()| Datum::ZERO;
         match inst.op {
-            Op::Load | Op::AtomicLoad => self.load(inst.ty, aligned(inst)?),
-            Op::Store => self.store(inst.type_at(1), aligned(inst)?, inst.datum(1)).map(done),
+            Op::Load | Op::AtomicLoad => self.load(inst.ty, self.aligned(inst)?),
+            Op::Store => self.store(inst.type_at(1), self.aligned(inst)?, inst.datum(1)).map(done),
             Op::CopyMemory => {
                 let ty = inst.pointee(0).or_else(|_| inst.pointee(1))?;
                 let datum = self.load(ty, pointer(1)?)?;
-                self.store(ty, aligned(inst)?, &datum).map(done)
+                self.store(ty, self.aligned(inst)?, &datum).map(done)
             }
             Op::CopyMemorySized => self.copy(pointer(0)?, pointer(1)?, inst.datum(2).deciding("a size")?).map(done),
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(inst, inst.pointee(0)?, 0, false),
@@ -99,6 +99,22 @@ impl Memory<'_> {
             _ if inst.module.storage_class(inst.type_at(0)).is_some() => self.combine_atomically(inst),
             op if op.set().is_extended() => self.extended_math(inst),
             _ => composite::compute(inst, self.layouts),
+        }
+    }
+
+    /// The first operand, which must be as aligned as the instruction promises.
+    #[inline]
+    fn aligned(&self, inst: &Inst) -> Result<Pointer> {
+        let pointer = inst.datum(0).pointer()?;
+        let promises = |access: MemoryAccess| access.0 & MemoryAccess::Aligned.0 != 0;
+        let position = inst.operands.iter().position(|operand| operand.enumerant::<MemoryAccess>().is_some());
+        match position.filter(|&at| inst.operands[at].enumerant().is_some_and(promises)).map(|at| inst.literal(at + 1))
+        {
+            Some(alignment @ 1..) if !pointer.address.is_multiple_of(alignment.into()) => {
+                self.heap.allocation(pointer.address)?;
+                Err(undefined(format_args!("the address is not aligned to {alignment} bytes")))
+            }
+            _ => Ok(pointer),
         }
     }
 
@@ -234,18 +250,4 @@ fn index(inst: &Inst, position: usize) -> Result<i64> {
         true => BigInt::signed(datum, format.width).to_i64().unwrap_or(i64::MAX),
         false => sign_extend(bits, format.width),
     })
-}
-
-/// The first operand, which must be as aligned as the instruction promises.
-#[inline]
-fn aligned(inst: &Inst) -> Result<Pointer> {
-    let pointer = inst.datum(0).pointer()?;
-    let promises = |access: MemoryAccess| access.0 & MemoryAccess::Aligned.0 != 0;
-    let position = inst.operands.iter().position(|operand| operand.enumerant::<MemoryAccess>().is_some());
-    match position.filter(|&at| inst.operands[at].enumerant().is_some_and(promises)).map(|at| inst.literal(at + 1)) {
-        Some(alignment @ 1..) if !pointer.address.is_multiple_of(alignment.into()) => {
-            Err(undefined(format_args!("the address is not aligned to {alignment} bytes")))
-        }
-        _ => Ok(pointer),
-    }
 }

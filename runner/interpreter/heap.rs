@@ -166,7 +166,7 @@ impl Heap {
             Some(allocation) if allocation.window == address >> OFFSET_BITS => {
                 allocation.denial.clone().map_or(Ok(allocation), Err)
             }
-            Some(_) => Err(undefined("the pointer has outlived its variable")),
+            Some(_) => Err(undefined("the pointer has outlived its variable, or never had one")),
             None if address < START => Err(undefined("the pointer is null")),
             None => Err(undefined(format_args!("the address {address:#x} is in no variable or buffer"))),
         }

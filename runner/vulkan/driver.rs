@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use spirvgen::Target;
+use spirvgen::needs::VulkanNeeds;
 use spirvgen::reflect::{Binding, Count, Descriptor};
 use spirvgen::spirv::{self, Capability, ExecutionModel, Kind, VulkanEnabler};
 
@@ -13,17 +14,21 @@ use crate::driver::{Driver, Executable, Pipeline, Resident, Space};
 use crate::error::misfit;
 use crate::launch::Launch;
 use crate::shared::specializations;
-use crate::{Constant, Options, Report, Result};
+use crate::{Constant, DriverError, Options, Report, Result};
 
+const SCALAR_LAYOUT: Feature = Feature::new("VkPhysicalDeviceVulkan12Features", "scalarBlockLayout");
 /// Drivers allow only a few dozen logical devices at once.
 const MOST_KEPT_DEVICES: usize = 8;
+
+/// What a logical device was opened for, and whether with [`SCALAR_LAYOUT`].
+type Enabled = (VulkanNeeds, bool);
 
 pub(crate) struct Vulkan {
     adapter: Adapter,
     target: Target,
     timeout: Duration,
     /// The latest that were used, last.
-    devices: RefCell<Vec<(VulkanNeeds, Rc<Device>)>>,
+    devices: RefCell<Vec<(Enabled, Rc<Device>)>>,
 }
 
 impl Adapter {
@@ -35,6 +40,7 @@ impl Adapter {
     #[must_use]
     pub fn target(&self) -> Target {
         let plain = format!("vulkan{}", self.info.version).parse().unwrap_or(Target::VULKAN_1_4);
+        let plain = if self.has_scalar_layout() { plain.with_scalar_layout() } else { plain };
         let capabilities = Kind::Capability.enumerants().iter().map(|enumerant| Capability(enumerant.value));
         capabilities.filter(|capability| capability.vulkan_enablers().next().is_some()).fold(
             plain,
@@ -43,6 +49,10 @@ impl Adapter {
                 if has { target.with(capability) } else { target.without(capability) }
             },
         )
+    }
+
+    fn has_scalar_layout(&self) -> bool {
+        self.provides(Some(2), None) && self.has_feature(SCALAR_LAYOUT)
     }
 
     fn has(&self, enabler: VulkanEnabler) -> bool {
@@ -54,30 +64,22 @@ impl Adapter {
         }
     }
 
-    /// The extensions and features that allow a module's capabilities and extensions.
-    fn needs(&self, module: &spirvgen::Module) -> VulkanNeeds {
-        let mut needs = VulkanNeeds::default();
-        for operand in module.globals().iter().filter_map(|&global| module.operands(global).first()) {
-            let capability = operand.enumerant::<Capability>().into_iter().flat_map(Capability::vulkan_enablers);
-            let extension = operand.text().and_then(|name| spirv::Extension::from_name(module.text(name)));
-            for enabler in capability.chain(extension.into_iter().flat_map(spirv::Extension::vulkan_enablers)) {
-                match enabler {
-                    _ if !self.has(enabler) => {}
-                    VulkanEnabler::Version(_) => break,
-                    VulkanEnabler::Extension(name) => needs.0.push(name),
-                    VulkanEnabler::Feature { structure, member, requires } => {
-                        needs.0.extend(requires.iter().filter(|name| self.has_extension(name)));
-                        needs.1.push(Feature::new(structure, member));
-                    }
-                    VulkanEnabler::Property { .. } => {}
-                }
-            }
+    /// Opens the device with just what a module needs, and `more` features.
+    ///
+    /// # Errors
+    /// [`DriverError::Unsupported`] names what the device lacks.
+    pub fn open_for(&self, needs: &VulkanNeeds, more: &[Feature<'_>]) -> Result<Device, DriverError> {
+        let lacked = needs.properties.iter().find(|each| !self.has_property(each.structure, each.member, each.value));
+        if let Some(property) = lacked {
+            return Err(self.lacks(format!("{} in {}", property.value, property.member)));
+        } else if needs.version > self.api_version() {
+            return Err(self.lacks(format!("Vulkan {}", needs.version)));
         }
-        needs
+        let needed = needs.features.iter().map(|each| Feature::new(each.structure, each.member));
+        let features: Vec<_> = needed.chain(more.iter().copied()).collect();
+        self.open(&needs.extensions, &features)
     }
 }
-
-type VulkanNeeds = (Vec<&'static str>, Vec<Feature<'static>>);
 
 impl Vulkan {
     pub fn open(options: Options) -> Result<Self> {
@@ -85,13 +87,15 @@ impl Vulkan {
         Ok(Self { target: adapter.target(), adapter, timeout: options.timeout, devices: RefCell::default() })
     }
 
-    fn device_for(&self, module: &spirvgen::Module) -> Result<Rc<Device>> {
-        let (needs, mut devices) = (self.adapter.needs(module), self.devices.borrow_mut());
+    fn device_for(&self, executable: &Executable) -> Result<Rc<Device>> {
+        let needs = VulkanNeeds::under(&executable.words, self.adapter.api_version())?;
+        let needs = (needs, executable.allows_scalar_layout && self.target.allows_scalar_layout());
+        let mut devices = self.devices.borrow_mut();
         // One that has timed out is stuck, and a new one takes its place.
         devices.retain(|(_, device)| !device.is_stuck());
         let device = match devices.iter().position(|(enabled, _)| *enabled == needs) {
             Some(index) => devices.remove(index).1,
-            None => Rc::new(self.adapter.open(&needs.0, &needs.1)?),
+            None => Rc::new(self.adapter.open_for(&needs.0, needs.1.then_some(SCALAR_LAYOUT).as_slice())?),
         };
         if devices.len() == MOST_KEPT_DEVICES {
             devices.remove(0);
@@ -142,7 +146,7 @@ impl Driver for Vulkan {
         let pushed = entry.push_constants.as_ref().and_then(|block| reflection[block.ty].size).unwrap_or(0);
         let interface = Interface { slots: &slots, push_constant_bytes: u32::try_from(pushed).unwrap_or(u32::MAX) };
         let specialization = &specializations(constants, size_of::<ash::vk::Bool32>());
-        let (device, words) = (self.device_for(&executable.module)?, &executable.words);
+        let (device, words) = (self.device_for(executable)?, &executable.words);
         // SAFETY: the promise of whoever opened the device, and the features and the interface come from the module.
         let pipeline =
             unsafe { device.compute_pipeline(&Shader { words, entry: &entry.name, specialization }, &interface) }?;

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ash::ext::debug_utils;
+use ash::ext::{debug_utils, layer_settings};
 use ash::prelude::VkResult;
 use ash::vk;
 
@@ -28,10 +28,21 @@ impl Instance {
         // SAFETY: this runs the initializers of the system's Vulkan loader, which are meant to be run so.
         let entry = unsafe { ash::Entry::load() }.map_err(|_| DriverError::NoLoader(Api::Vulkan))?;
         let application = vk::ApplicationInfo::default().api_version(api_version);
-        let (layers, extensions) = ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr()]);
+        let (layers, extensions) =
+            ([VALIDATION_LAYER.as_ptr()], [debug_utils::NAME.as_ptr(), layer_settings::NAME.as_ptr()]);
         let mut description = vk::InstanceCreateInfo::default().application_info(&application);
+        // By default the layer falls silent about a rule once it has reported it ten times.
+        let is_limited = vk::FALSE;
+        let setting =
+            vk::LayerSettingEXT { value_count: 1, p_values: (&raw const is_limited).cast(), ..Default::default() };
+        let settings = [setting
+            .layer_name(VALIDATION_LAYER)
+            .setting_name(c"enable_message_limit")
+            .ty(vk::LayerSettingTypeEXT::BOOL32)];
+        let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
         if validation {
-            description = description.enabled_layer_names(&layers).enabled_extension_names(&extensions);
+            description =
+                description.enabled_layer_names(&layers).enabled_extension_names(&extensions).push_next(&mut settings);
         }
         // SAFETY: the names are static strings.
         let raw = unsafe { entry.create_instance(&description, None) }.map_err(|status| match status {

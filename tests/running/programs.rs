@@ -1,0 +1,119 @@
+//! The freedoms of the IR, on the interpreter.
+
+use std::fmt::Write;
+
+use spirvgen::spirv::FPRoundingMode;
+use spirvgen_runner::{Device, FloatFormat};
+
+use crate::results;
+
+fn interpreted(size: u32, items: &str, body: &str) -> Vec<u32> {
+    results(&Device::interpreter(), 1, size, items, body).unwrap()
+}
+
+#[test]
+fn phis_change_all_at_once() {
+    let body = "
+        Branch ^swap
+    ^swap:
+        %a = Phi 1u32 ^entry, %b ^swap
+        %b = Phi 2u32 ^entry, %a ^swap
+        %k = Phi 0u32 ^entry, %next ^swap
+        %next = IAdd %k 1
+        %more = ULessThan %k %i
+        BranchConditional %more ^swap ^done
+    ^done:
+        %tens = IMul %a 10
+        %result = IAdd %tens %b";
+    assert_eq!(interpreted(3, "", body), [12, 21, 12]);
+}
+
+#[test]
+fn integers_of_any_width() {
+    let body = "
+        %x: u200 = UConvert %i
+        %high = ShiftLeftLogical %x 190u32
+        %sum = IAdd %high 5
+        %local = Variable Function u200
+        Store %local %sum
+        %back = Load %local
+        %top = ShiftRightLogical %back 188u32
+        %narrow: i3 = UConvert %top
+        %result: u32 = SConvert %narrow";
+    assert_eq!(interpreted(3, "", body), [0, -4_i32 as u32, 0]);
+}
+
+#[test]
+fn a_switch_compares_every_word() {
+    let body = "
+        %x: u64 = UConvert %i
+        %selector = ShiftLeftLogical %x 32u32
+        Switch %selector ^other 0x100000000 ^one 0 ^zero
+    ^zero: Branch ^join
+    ^one: Branch ^join
+    ^other: Branch ^join
+    ^join:
+        %result = Phi 10u32 ^zero, 11 ^one, 12 ^other";
+    assert_eq!(interpreted(3, "", body), [10, 11, 12]);
+}
+
+#[test]
+fn globals_point_to_each_other_and_private_ones_start_afresh() {
+    let items = "
+        %alias = Variable Private ptr<Private, u32> %count
+        %count = Variable Private u32 5";
+    let body = "
+        %at = Load %alias
+        %number: u64 = ConvertPtrToU %at
+        %same: ptr<Private, u32> = ConvertUToPtr %number
+        %old = Load %same
+        %new = IAdd %old %i
+        Store %same %new
+        %result = Load %count";
+    assert_eq!(interpreted(3, items, body), [5, 6, 7]);
+}
+
+#[test]
+fn a_recursive_call_keeps_the_callers_values() {
+    let items = "
+        fn @fibonacci(%n: u32) -> u32 {
+        ^entry:
+            %small = ULessThan %n 2
+            BranchConditional %small ^base ^step
+        ^base:
+            ReturnValue %n
+        ^step:
+            %one = ISub %n 1
+            %a = FunctionCall @fibonacci %one
+            %two = ISub %n 2
+            %b = FunctionCall @fibonacci %two
+            %sum = IAdd %a %b
+            ReturnValue %sum
+        }";
+    assert_eq!(interpreted(8, items, "%result = FunctionCall @fibonacci %i"), [0, 1, 1, 2, 3, 5, 8, 13]);
+}
+
+#[test]
+fn deep_calls_need_no_stack() {
+    const DEPTH: u32 = 10_000;
+    let mut items = format!("fn @f{DEPTH}(%x: u32) -> u32 {{ ReturnValue %x }}\n");
+    for depth in 0..DEPTH {
+        let body = format!("%y = FunctionCall @f{} %x \n %z = IAdd %y 1 \n ReturnValue %z", depth + 1);
+        writeln!(items, "fn @f{depth}(%x: u32) -> u32 {{ {body} }}").unwrap();
+    }
+    let run = move || interpreted(1, &items, "%result = FunctionCall @f0 %i");
+    assert_eq!(std::thread::Builder::new().stack_size(256 << 10).spawn(run).unwrap().join().unwrap(), [DEPTH]);
+}
+
+#[test]
+fn every_half_survives_a_round_trip_and_ties_go_to_even() {
+    let (half, nearest) = (FloatFormat::HALF, FPRoundingMode::RTE);
+    assert_eq!([0x3c00, 0x7bff, 1].map(|bits| half.decode(bits)), [1.0, 65504.0, 2_f64.powi(-24)]);
+    for bits in 0..0x7bff {
+        let (low, high) = (half.decode(bits), half.decode(bits + 1));
+        assert_eq!((half.encode(low, nearest), half.encode(-low, nearest)), (bits, bits | 0x8000));
+        let rounded =
+            [nearest, FPRoundingMode::RTZ, FPRoundingMode::RTP].map(|mode| half.encode(low.midpoint(high), mode));
+        assert_eq!(rounded, [bits + bits % 2, bits, bits + 1]);
+    }
+}
