@@ -2,7 +2,7 @@
 
 use super::Verifier;
 use crate::ir::{Module, Operand, TypeKind, Value};
-use crate::spirv::{Category, Class, Decoration, Enumerated, Op, Section, StorageClass};
+use crate::spirv::{BuiltIn, Category, Class, Decoration, Enumerated, Op, Section, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 /// The sorts of thing that can be decorated, as bits.
@@ -29,19 +29,23 @@ const EXCLUSIVE: &[(Decoration, Decoration)] = &[
     (Decoration::Block, Decoration::BufferBlock),
     (Decoration::RowMajor, Decoration::ColMajor),
     (Decoration::Restrict, Decoration::Aliased),
+    (Decoration::BuiltIn, Decoration::Location),
+    (Decoration::BuiltIn, Decoration::Component),
 ];
 
 /// What a decoration may be put on (specification 3.2.20, Decoration), as bits and in words.
-fn allowed(decoration: Decoration) -> (Targets, &'static str) {
+fn allowed(decoration: Decoration, parameters: &[Operand]) -> (Targets, &'static str) {
     use Decoration as D;
     match decoration {
         D::SpecId => (SPECIALIZED_SCALAR, "a scalar specialization constant"),
         D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => (STRUCT, "a struct type"),
         D::ArrayStride => (ARRAY_OR_POINTER, "an array or pointer type"),
         D::RowMajor | D::ColMajor | D::MatrixStride => (MEMBER, "a member of a struct"),
-        D::BuiltIn => (VARIABLE | MEMBER | CONSTANT, "a variable, a member or a constant"),
+        D::BuiltIn if parameters == [BuiltIn::WorkgroupSize.into()] => {
+            (VARIABLE | CONSTANT, "a variable or a constant")
+        }
         D::Constant => (VARIABLE, "a variable"),
-        D::Invariant => (VARIABLE | MEMBER, "a variable or a member"),
+        D::BuiltIn | D::Invariant => (VARIABLE | MEMBER, "a variable or a member"),
         D::Binding | D::DescriptorSet | D::InputAttachmentIndex => (RESOURCE, "a variable that the host binds"),
         D::Index => (INTERFACE, "an input or an output"),
         D::Location | D::Component => (INTERFACE | MEMBER, "an input, an output or a member"),
@@ -113,6 +117,7 @@ impl Verifier {
             self.decorations.sort_unstable();
             self.check_agreement(module)?;
         }
+        self.decorations.dedup_by_key(|entry| (entry.0, entry.1));
         let has_built_in = |entry: &&(u32, u32, Value)| entry.0 != WHOLE && entry.1 == Decoration::BuiltIn.word();
         match self.decorations.iter().filter(has_built_in).count() {
             count if count == 0 || count >= module.operands(owner).len() => Ok(()),
@@ -151,7 +156,7 @@ impl Verifier {
         if kind != Decoration::KIND {
             return Ok(());
         }
-        let (targets, needed) = allowed(Decoration(word));
+        let (targets, needed) = allowed(Decoration(word), parameters);
         if targets & if member.is_some() { MEMBER } else { sorts(module, owner) } == 0 {
             let found = if member.is_some() {
                 "a member of a `TypeStruct`".into()

@@ -115,6 +115,7 @@ impl Module {
             Op::ReturnValue => self.expect_type(argument(0), returns()),
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
             Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
+            Op::CopyLogical => self.check_logical_copy(ty, argument(0)),
             Op::ArrayLength => self.check_array_length(argument(0), operands[1]),
             Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit => {
                 self.check_generic_cast(op, ty, argument(0))

@@ -1,8 +1,11 @@
 //! Checks variables, pointers, the operands of memory accesses, and scopes and memory semantics.
 
+use core::iter::successors;
+use core::mem::discriminant;
+
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Enumerated, Kind, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
+use crate::spirv::{Decoration, Enumerated, Kind, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn check_alignment(alignment: u32) -> Result<()> {
@@ -22,8 +25,25 @@ impl Module {
                 | StorageClass::PushConstant
                 | StorageClass::ShaderRecordBufferKHR,
             ) => Err(self.wrong_value(pointer, "a pointer to memory that can be written")),
+            Some(StorageClass::Uniform) if self.is_in_uniform_buffer(pointer) => {
+                Err(self.wrong_value(pointer, "a pointer into a `BufferBlock`, or to `StorageBuffer`"))
+            }
             _ => Ok(()),
         }
+    }
+
+    /// Whether a `Uniform` pointer is plainly into a uniform buffer, and not into an old-style storage buffer.
+    fn is_in_uniform_buffer(&self, pointer: Value) -> bool {
+        const MOST_STEPS: usize = 16;
+        let is_step = |value| matches!(self.op(value), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject);
+        let mut bases =
+            successors(Some(pointer), |&value| self.argument(value, 0).filter(|_| is_step(value))).take(MOST_STEPS);
+        let held =
+            bases.find(|&base| self.op(base) == Op::Variable).and_then(|variable| self.pointee(self.type_of(variable)));
+        let block = successors(held, |&ty| self.part_type(ty, 0))
+            .take(MOST_STEPS)
+            .find(|&ty| self.kind(ty) == TypeKind::Struct);
+        block.is_some_and(|block| self.decoration(block, Decoration::BufferBlock).is_none())
     }
 
     /// `operands` are those of a load or a store from its mask on.
@@ -69,6 +89,19 @@ impl Module {
                 let needed = format_args!("a struct that ends in a runtime array, as member {}", self.display(member));
                 Err(self.wrong_value(pointer, needed))
             }
+        }
+    }
+
+    /// Only the outermost level is compared, which costs no walk of the types.
+    pub(super) fn check_logical_copy(&self, ty: Type, value: Value) -> Result<()> {
+        let given = self.type_of(value);
+        let is_aggregate = matches!(self.kind(ty), TypeKind::Struct | TypeKind::Array(..));
+        let is_alike = discriminant(&self.kind(ty)) == discriminant(&self.kind(given))
+            && self.part_count(ty) == self.part_count(given);
+        if is_aggregate && is_alike {
+            Ok(())
+        } else {
+            Err(self.wrong_result(ty, format_args!("the shape of `{}`", self.display(given))))
         }
     }
 

@@ -19,7 +19,7 @@ use alloc::vec::Vec;
 
 use super::{Block, Cfg, Function, Item, Module, Operand, Type, Value};
 use crate::limits::check_limit;
-use crate::spirv::{Decoration, Op};
+use crate::spirv::{Decoration, LinkageType, Op};
 use crate::{Error, ErrorKind, Result};
 
 /// One run reports no more errors than this.
@@ -117,8 +117,11 @@ impl Verifier {
         for &parameter in module.parameters(function) {
             module.check_parameter(parameter).and_then(|()| self.check_annotations(module, parameter))?;
         }
-        if module.blocks(function).is_empty() && module.decoration(function, Decoration::LinkageAttributes).is_none() {
-            return Err(Error::mismatch(ErrorKind::Definition, "no body", "one, or an import"));
+        let linkage = module.decoration(function, Decoration::LinkageAttributes).and_then(<[_]>::last);
+        match (module.blocks(function).is_empty(), linkage == Some(&LinkageType::Import.into())) {
+            (true, false) => return Err(Error::mismatch(ErrorKind::Definition, "no body", "one, or an import")),
+            (false, true) => return Err(Error::mismatch(ErrorKind::Definition, "a body", "none, for an import")),
+            _ => {}
         }
         cfg.compute(module, function);
         Ok(())

@@ -1,0 +1,97 @@
+//! One small mistake at a time in a sound shader, and what the verifier says about it.
+
+use spirvgen::{Module, Target};
+use spirvgen_testkit::{compile_valid, parse};
+
+const SOUND: &str = include_str!("sound.ir");
+
+/// Each line is a piece of the shader, what takes its place, and a piece of the message.
+#[track_caller]
+fn check(rows: &str) {
+    for row in rows.lines().map(str::trim).filter(|row| !row.is_empty()) {
+        let [old, new, message] = row.split(" => ").collect::<Vec<_>>()[..] else { panic!("a bad row: {row}") };
+        assert!(SOUND.contains(old), "{row}");
+        let text = SOUND.replacen(old, new, 1);
+        let error = text.parse::<Module>().and_then(|module| module.compile(&Target::VULKAN_1_2)).expect_err(row);
+        assert!(error.to_string().contains(message) && error.place().offset.is_some(), "{row}\n{error}");
+    }
+}
+
+#[test]
+fn the_shader_is_sound() {
+    compile_valid(&parse(SOUND), &Target::VULKAN_1_2);
+}
+
+#[test]
+fn decorations() {
+    check(
+        "[NoSignedWrap] => [Location 1] => found a `IAdd`, needed an input, an output or a member
+        Load %scale_at => Load %scale_at [NoSignedWrap] => needed integer arithmetic that can wrap
+        [Location 0] => [Location 0, Binding 9] => needed a variable that the host binds
+        [Location 0] => [Location 0, Location 1] => found `Decorate Location 0` too, needed only one of the two
+        [BuiltIn FragCoord] => [BuiltIn FragCoord, Location 1] => only one of the two
+        [Block] => [Block, BufferBlock] => only one of the two
+        [Block] => [Block, RowMajor] => needed a member of a struct
+        u32 [Offset 0] => u32 [Offset 0, SpecId 1] => found a member of a `TypeStruct`
+        u32 [Offset 0] => u32 [BuiltIn PrimitiveId] => some members that are built in
+        IAdd %steps %steps => IAdd %steps %steps [SpecId 1] => needed a scalar specialization constant",
+    );
+}
+
+#[test]
+fn types() {
+    check(
+        "2D, 0, 0, 0, 1 => 2D, 0, 7, 0, 1 => 0 or 1
+        Image<f32 => Image<vec2<f32> => an image of scalar numbers
+        count: u32 => count: [u32] => needed a type of a fixed size",
+    );
+}
+
+#[test]
+fn images() {
+    check(
+        "%both %uv => %both %scale => needed floats (2 or more of them)
+        %image %cell => %image %uv => needed integers (2 or more of them)
+        %raw: vec4<f32> => %raw: vec4<u32> => needed a texel of 4 `f32`
+        %raw: vec4<f32> => %raw: vec3<f32> => needed a texel of 4 `f32`
+        ImageFetch => ImageRead => needed a storage image
+        Lod|ConstOffset => Bias|ConstOffset => needed either `Lod` or `Grad`
+        ConstOffset %scale => ConstOffset 1i32 => needed floats (1 of them)
+        vec2<i32>(1, 0) => %cell => needed a constant
+        %image %cell => %image %cell Sample 0i32 => `Sample` if, and only if
+        %size: vec2<i32> => %size: i32 => needed integers (2 of them)
+        %image %filter => %image %image => needed a `TypeSampler`
+        ptr<Image, u32> => ptr<Workgroup, u32> => needed `ptr<Image, u32>`",
+    );
+}
+
+#[test]
+fn memory() {
+    check(
+        "Aligned 4 => Aligned 6 => found the alignment 6, needed a power of two
+        Aligned 4 => MakePointerVisible 1u32 => no `MakePointerVisible`
+        Store %color %texel => Store %scale_at %scale => needed a pointer into a `BufferBlock`
+        %data 1 => %data 0 => ends in a runtime array
+        Device Acquire => 77u32 Acquire => found the scope 77
+        Device Acquire => Device Release => no release, on a load
+        Device Acquire => Device Acquire|SequentiallyConsistent => at most one order",
+    );
+}
+
+#[test]
+fn constants() {
+    check(
+        "%twice: u32 => %twice: f32 => needed integers
+        SpecConstantOp IAdd %steps %steps => SpecConstantOp BitCount %steps => an instruction that a constant can be made by
+        SpecConstantComposite => ConstantComposite => needed a constant that cannot be specialized",
+    );
+}
+
+#[test]
+fn ray_queries() {
+    check(
+        "%query %tree => %query %image => needed a `TypeAccelerationStructureKHR`
+        %query 1 => %color 1 => needed a pointer to a ray query
+        %query 1 => %query %sum => needed a constant",
+    );
+}
