@@ -163,7 +163,7 @@ impl Cfg {
                 let first_target = self.targets.len() as u32;
                 self.targets.extend(targets(module.terminator(block)));
                 if with_merges {
-                    self.targets.extend(targets(module.merge(block)).rev());
+                    self.targets.extend(targets(module.merge(block)).rev().filter(|&named| named != block));
                 }
                 self.stack.push((own, self.targets.len() as u32));
                 self.search.push(SearchNode {

@@ -180,6 +180,13 @@ impl Builder<'_> {
 
     /// `for index in start..end { body }`, over scalar integers.
     pub fn for_range(&mut self, start: Value, end: Value, body: impl FnOnce(&mut Self, Value, Loop)) {
+        let ty = self.type_of(start);
+        let one = self.int(ty, 1);
+        self.for_step(start, end, one, body);
+    }
+
+    /// `for (index = start; index < end; index += step) { body }`, over scalar integers.
+    pub fn for_step(&mut self, start: Value, end: Value, step: Value, body: impl FnOnce(&mut Self, Value, Loop)) {
         let counter = self.variable(start);
         let (header, ways) = self.open_loop();
         let index = self.get(counter);
@@ -187,9 +194,7 @@ impl Builder<'_> {
         self.branch(holds, first, ways.exit);
         self.fill(first, ways.next, |builder| body(builder, index, ways));
         self.fill(ways.next, header, |builder| {
-            let ty = builder.type_of(index);
-            let one = builder.int(ty, 1);
-            let next = builder.i_add(index, one);
+            let next = builder.i_add(index, step);
             builder.set(counter, next);
         });
         self.switch_to(ways.exit);

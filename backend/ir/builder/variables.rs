@@ -163,7 +163,9 @@ impl Builder<'_> {
     fn drop_trivial_phis(&mut self, phis: &[Phi]) {
         let index_of = |value: Value| phis.binary_search_by_key(&value, |phi| phi.value).ok();
         // Phis that have been looked at and must be again if this one goes. The latest phis are the nearest to the entry.
-        let mut watchers: Vec<Vec<usize>> = vec![Vec::new(); phis.len()];
+        // Each list is linked through `watchers`, whose entries are a phi and the next entry.
+        let mut first_watchers: Vec<Option<usize>> = vec![None; phis.len()];
+        let mut watchers: Vec<(usize, Option<usize>)> = Vec::new();
         let mut waiting: Vec<usize> = (0..phis.len()).collect();
         while let Some(index) = waiting.pop() {
             let Phi { value, variable, .. } = phis[index];
@@ -181,11 +183,14 @@ impl Builder<'_> {
                 }
             }
             if choices[1].is_some() {
-                choices.into_iter().flatten().filter_map(index_of).for_each(|choice| watchers[choice].push(index));
+                for choice in choices.into_iter().flatten().filter_map(index_of) {
+                    watchers.push((index, first_watchers[choice].replace(watchers.len())));
+                }
             } else {
                 let only = choices[0].unwrap_or_else(|| self.module.undef(variable.ty));
                 self.module.replace(value, only);
-                waiting.append(&mut watchers[index]);
+                let entries = core::iter::successors(first_watchers[index].take(), |&entry| watchers[entry].1);
+                waiting.extend(entries.map(|entry| watchers[entry].0));
             }
         }
     }

@@ -1,5 +1,17 @@
 //! Control flow: puts blocks in an order that SPIR-V allows, and gives shaders the structure that they must have.
+//!
+//! [`tidy`] is the first pass of all. The last, for shaders, leaves a function alone if it passes the [`check`], and
+//! else runs [`structure`]: cycles with several entries get a [`dispatch`], a [`plan`] places each block, [`nest`]
+//! builds the constructs, and [`reach`] mends what no longer dominates its uses.
 
+mod check;
+mod convergence;
+mod dispatch;
+mod locals;
+mod nest;
+mod plan;
+mod reach;
+mod structure;
 mod surgery;
 mod tidy;
 
@@ -7,38 +19,98 @@ use alloc::vec::Vec;
 
 use super::{Environment, Work};
 use crate::Result;
-use crate::ir::{Cfg, Function, Module};
+use crate::ir::{Block, Cfg, Function, Module};
+
+/// No block, in place of a number of the [`Cfg`]; or no entry, in place of an index.
+const NONE: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
 pub(super) struct Flow {
-    untidy: Vec<Function>,
+    /// By function of the input.
+    findings: Vec<Finding>,
     tidier: tidy::Tidier,
+    checker: check::Checker,
+    structurizer: structure::Structurizer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Finding {
+    Fine,
+    Unstructured,
+    Untidy,
+}
+
+/// The function being structured.
+struct Subject<'a> {
+    module: &'a mut Module,
+    target: &'a Environment,
+    function: Function,
 }
 
 impl Flow {
     pub fn clear(&mut self) {
-        self.untidy.clear();
+        self.findings.clear();
     }
 
     /// Looks at a function while the verifier has its graph at hand.
     pub fn inspect(&mut self, module: &Module, target: &Environment, function: Function, cfg: &Cfg) {
-        if !self.tidier.is_tidy(module, target, function, cfg) {
-            self.untidy.push(function);
-        }
+        self.findings.resize(function.index(), Finding::Fine);
+        self.findings.push(if !self.tidier.is_tidy(module, target, function, cfg) {
+            Finding::Untidy
+        } else if target.is_kernel || self.checker.is_structured(module, cfg) {
+            Finding::Fine
+        } else {
+            Finding::Unstructured
+        });
     }
 
     /// After this, every block follows its dominators, so a pass meets each definition before its uses, phis aside.
     /// The only unreachable blocks are the stubs that a shader's merges name: see [`tidy`].
     pub fn tidy(&mut self, work: &mut Work) -> Result<()> {
-        for &function in &self.untidy {
-            work.module_mut();
-            self.tidier.run(work.copy, work.target, function, work.cfg);
+        for (function, &finding) in work.input.functions().zip(&self.findings) {
+            if finding == Finding::Untidy {
+                work.module_mut();
+                self.tidier.run(work.copy, work.target, function, work.cfg);
+            }
         }
         Ok(())
     }
 
-    /// Gives a shader's functions the merges that they lack.
-    pub fn structure(&mut self, _work: &mut Work) -> Result<()> {
+    /// Gives a shader's functions the merges that they lack. Other passes may have added any control flow.
+    pub fn structure(&mut self, work: &mut Work) -> Result<()> {
+        self.structurizer.clear();
+        for function in work.module().functions() {
+            let is_changed = work.is_copied && is_changed(work.input, work.copy, function);
+            let finding = self.findings.get(function.index()).copied().unwrap_or(Finding::Fine);
+            if finding == Finding::Fine && !is_changed || work.module().blocks(function).is_empty() {
+                continue;
+            }
+            work.module_mut();
+            let (module, target, cfg) = (&mut *work.copy, work.target, &mut *work.cfg);
+            let is_known_to_fail = finding == Finding::Unstructured && !is_changed;
+            if is_known_to_fail {
+                cfg.compute(module, function);
+            } else {
+                self.tidier.run(module, target, function, cfg);
+            }
+            if is_known_to_fail || !target.is_kernel && !self.checker.is_structured(module, cfg) {
+                self.structurizer.run(&mut Subject { module, target, function }, cfg, &mut self.tidier)?;
+                if cfg!(debug_assertions) {
+                    cfg.compute(module, function);
+                    assert!(self.checker.is_structured(module, cfg), "{function:?} has not been structured");
+                }
+            }
+        }
         Ok(())
     }
+}
+
+/// Whether a pass has added a function, or changed its graph or its merges.
+fn is_changed(input: &Module, copy: &Module, function: Function) -> bool {
+    let ends = |module, block: Block| {
+        [Module::terminator, Module::merge].map(|end| end(module, block).map(|end| Module::operands(module, end)))
+    };
+    function.index() >= input.functions().len()
+        || input.blocks(function) != copy.blocks(function)
+        || input.blocks(function).iter().any(|&block| ends(input, block) != ends(copy, block))
 }

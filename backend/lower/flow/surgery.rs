@@ -53,6 +53,9 @@ pub(super) fn set_end(module: &mut Module, block: Block, op: Op, operands: impl 
 pub(super) fn fold_equal_targets(module: &mut Module, block: Block) {
     if let Some(target) = equal_targets(module, end_of(module, block)) {
         set_end(module, block, Op::Branch, target);
+        if Merge::of(module, block).is_some_and(|merge| merge.next.is_none() && target == merge.exit.into()) {
+            module.set_merge(block, None);
+        }
     }
 }
 
@@ -72,5 +75,55 @@ pub(super) fn each_phi(module: &mut Module, block: Block, mut visit: impl FnMut(
         if module.op(value) == Op::Phi {
             visit(module, value);
         }
+    }
+}
+
+/// Adds an instruction in front of a block's terminator. A block's list has no backward links, so the terminator's
+/// record becomes the new instruction, and a copy of it goes last.
+pub(super) fn before_end(module: &mut Module, block: Block, op: Op, ty: Type, operands: impl Operands) -> Value {
+    let record = end_of(module, block);
+    let terminator = copy_end(module, block);
+    module.insert_after(block, record, terminator);
+    module.set_op(record, op);
+    module.set_type(record, ty);
+    module.set_operands(record, operands);
+    record
+}
+
+fn copy_end(module: &mut Module, block: Block) -> Value {
+    module.duplicate(end_of(module, block))
+}
+
+/// Moves a block's terminator to a new block, and branches there instead.
+pub(super) fn split_off_end(module: &mut Module, function: Function, block: Block) -> Block {
+    let (rest, terminator) = (module.add_block(), copy_end(module, block));
+    module.place_block(function, rest);
+    module.insert_after(rest, rest.declaration(module), terminator);
+    set_end(module, block, Op::Branch, rest);
+    rest
+}
+
+/// Makes an edge lead to `to`. Where the terminator is a switch, all its edges to the same block do.
+pub(super) fn retarget(module: &mut Module, edge: Edge, to: Block) {
+    let terminator = end_of(module, edge.from);
+    let is_switch = module.op(terminator) == Op::Switch;
+    let operands = module.operands_mut(terminator);
+    let old = core::mem::replace(&mut operands[edge.position as usize], to.into());
+    if is_switch && old != to.into() {
+        operands.iter_mut().filter(|operand| **operand == old).for_each(|operand| *operand = to.into());
+    }
+}
+
+/// One way out of a block: the operand at `position` of its terminator.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub from: Block,
+    pub position: u32,
+}
+
+impl Edge {
+    /// The edge of a block that ends in a `Branch`.
+    pub fn only(from: Block) -> Self {
+        Self { from, position: 0 }
     }
 }

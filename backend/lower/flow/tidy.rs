@@ -78,8 +78,8 @@ impl Tidier {
         cfg.order().len() + stubs == module.blocks(function).len()
     }
 
-    /// Tidies a function, and leaves `cfg` as its graph. Says whether the blocks had to be put in another order.
-    pub fn run(&mut self, module: &mut Module, target: &Environment, function: Function, cfg: &mut Cfg) -> bool {
+    /// Tidies a function, and leaves `cfg` as its graph.
+    pub fn run(&mut self, module: &mut Module, target: &Environment, function: Function, cfg: &mut Cfg) {
         cfg.compute(module, function);
         let block_count = module.block_count();
         if !cfg.predecessors(0).is_empty() {
@@ -109,7 +109,6 @@ impl Tidier {
         if !is_in_order {
             blocks.sort_by_key(|&block| cfg.number(block).unwrap_or(u32::MAX));
         }
-        !is_in_order
     }
 
     fn is_in_order(&mut self, module: &Module, function: Function, cfg: &Cfg) -> bool {

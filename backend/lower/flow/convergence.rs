@@ -1,0 +1,86 @@
+//! Finds the instructions whose results depend on which invocations run them together, and the calls that reach one.
+
+use alloc::vec::Vec;
+
+use crate::ir::{Block, Function, Module, Value};
+use crate::spirv::Op;
+
+/// An instruction is convergent if its name has one of these parts, which new instructions share with their kin.
+const FAMILIES: &[&str] = &[
+    "ControlBarrier",
+    "Group",
+    "Subgroup",
+    "CooperativeMatrix",
+    "Interlock",
+    "DPd",
+    "Fwidth",
+    "ImplicitLod",
+    "QueryLod",
+];
+
+#[derive(Debug, Default)]
+pub(super) struct Convergence {
+    is_known: bool,
+    /// The convergent instructions that the module uses.
+    ops: Vec<Op>,
+    /// By function. Empty if the module has no such instruction.
+    functions: Vec<bool>,
+    /// Pairs of a callee and a caller.
+    calls: Vec<(Function, Function)>,
+    waiting: Vec<Function>,
+}
+
+impl Convergence {
+    /// Forgets an earlier module.
+    pub fn clear(&mut self) {
+        self.is_known = false;
+    }
+
+    /// Whether a function has any. Ask this before [`first_in`](Self::first_in).
+    pub fn matters_in(&mut self, module: &Module, function: Function) -> bool {
+        if !core::mem::replace(&mut self.is_known, true) {
+            self.functions.clear();
+            self.ops.clear();
+            self.ops.extend(
+                Op::all().filter(|&op| module.uses(op) && FAMILIES.iter().any(|part| op.name().contains(part))),
+            );
+            if !self.ops.is_empty() {
+                self.find_functions(module);
+            }
+        }
+        self.functions.get(function.index()) == Some(&true)
+    }
+
+    pub fn first_in(&self, module: &Module, block: Block) -> Option<Value> {
+        module.instructions(block).find(|&value| {
+            self.is_convergent(module.op(value))
+                || callee(module, value).is_some_and(|callee| self.functions[callee.index()])
+        })
+    }
+
+    fn is_convergent(&self, op: Op) -> bool {
+        self.ops.contains(&op)
+    }
+
+    fn find_functions(&mut self, module: &Module) {
+        self.functions.resize(module.functions().len(), false);
+        self.calls.clear();
+        for function in module.functions() {
+            for value in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
+                self.calls.extend(callee(module, value).map(|callee| (callee, function)));
+                self.waiting.extend(self.is_convergent(module.op(value)).then_some(function));
+            }
+        }
+        self.calls.sort_unstable();
+        while let Some(function) = self.waiting.pop() {
+            if !core::mem::replace(&mut self.functions[function.index()], true) {
+                let calls = &self.calls[self.calls.partition_point(|call| call.0 < function)..];
+                self.waiting.extend(calls.iter().take_while(|call| call.0 == function).map(|call| call.1));
+            }
+        }
+    }
+}
+
+fn callee(module: &Module, value: Value) -> Option<Function> {
+    (module.op(value) == Op::FunctionCall).then(|| module.operands(value)[0].function())?
+}

@@ -1,0 +1,154 @@
+//! Finds the natural loops, and picks the continue target of each and the blocks that follow it.
+//!
+//! A block that is outside a loop, but whose immediate dominator is inside, can stay there, as the body of
+//! `if (c) { ...; break; }` does, or follow the loop. One such block follows, as the merge. More do, at the price of a
+//! route, where that matters: invocations must have reconverged before a barrier, and a long tail would nest.
+
+use alloc::vec::Vec;
+
+use super::{MAX_LEVEL, NONE, Place, Plan, Subject};
+use crate::ir::Cfg;
+use crate::lower::flow::surgery::Merge;
+
+/// No more blocks than this are a short way out of a loop, and more than that are a long one.
+const SHORT: u32 = 4;
+const LONG: u32 = 48;
+
+#[derive(Debug, Default)]
+pub(super) struct Loops {
+    /// By number: a block nearer to the header of the outermost loop so far that holds it. Then a loop's depth.
+    links: Vec<u32>,
+    /// By number: the header that decides for a loop. That is its own, unless it is so deep that it will be flattened.
+    deciders: Vec<u32>,
+    waiting: Vec<u32>,
+}
+
+impl Plan {
+    pub(super) fn place_loops(&mut self, subject: &Subject, cfg: &Cfg) {
+        let mut loops = core::mem::take(&mut self.loops);
+        self.find_loops(cfg, &mut loops);
+        self.find_deciders(&mut loops);
+        let decider = |header: u32| loops.deciders.get(header as usize).copied().unwrap_or(NONE);
+
+        // Until the end, `exits` lists a loop's candidates.
+        for number in self.numbers().skip(1) {
+            let left = decider(self.innermost(self[number].parent));
+            if left != decider(self[number].around) {
+                self[number].next = core::mem::replace(&mut self[left].exits, number);
+            }
+            let own = self.innermost(number);
+            if own != NONE && cfg.successors(number).iter().any(|&to| !cfg.dominates(own, to) || to < own) {
+                self[own].has_way_out = true;
+            }
+        }
+        for header in self.numbers().rev() {
+            if self[header].exits == NONE {
+                continue;
+            }
+            loops.waiting.clear();
+            let mut candidate = core::mem::replace(&mut self[header].exits, NONE);
+            while candidate != NONE {
+                loops.waiting.push(candidate);
+                candidate = core::mem::replace(&mut self[candidate].next, NONE);
+            }
+            loops.waiting.sort_unstable();
+            self.choose_exits(subject, cfg, header, &mut loops.waiting);
+            let outer = self[header].around;
+            for &exit in &loops.waiting {
+                (self[exit].parent, self[exit].place) = (header, Place::Exit);
+                if self[exit].around != outer {
+                    self[exit].next = core::mem::replace(&mut self[outer].exits, exit);
+                }
+            }
+        }
+        for header in self.numbers() {
+            if self[header].is_header {
+                self.choose_latch(subject, cfg, header);
+            }
+        }
+        self.loops = loops;
+    }
+
+    fn innermost(&self, number: u32) -> u32 {
+        if self[number].is_header { number } else { self[number].around }
+    }
+
+    /// Tarjan's method: from inner headers to outer ones, walk back from the back edges, over whole inner loops.
+    fn find_loops(&mut self, cfg: &Cfg, Loops { links, waiting, .. }: &mut Loops) {
+        links.clear();
+        links.extend(self.numbers());
+        waiting.clear();
+        for header in self.numbers().rev() {
+            waiting.extend(&cfg.predecessors(header)[self[header].forward_edges as usize..]);
+            while let Some(mut number) = waiting.pop() {
+                while links[number as usize] != number {
+                    links[number as usize] = links[links[number as usize] as usize];
+                    number = links[number as usize];
+                }
+                if number != header {
+                    (links[number as usize], self[number].around) = (header, header);
+                    waiting.extend(&cfg.predecessors(number)[..self[number].forward_edges as usize]);
+                }
+            }
+        }
+    }
+
+    fn find_deciders(&self, Loops { links: depths, deciders, .. }: &mut Loops) {
+        deciders.clear();
+        for number in self.numbers() {
+            let around = self[number].around as usize;
+            depths[number as usize] = depths.get(around).map_or(0, |depth| depth + 1);
+            deciders.push(if depths[number as usize] > MAX_LEVEL / 2 { deciders[around] } else { number });
+        }
+    }
+
+    /// Keeps those candidates, which are in order, that are to follow the loop.
+    fn choose_exits(&self, subject: &Subject, cfg: &Cfg, header: u32, candidates: &mut Vec<u32>) {
+        let given = Merge::of(subject.module, cfg.order()[header as usize]).filter(|merge| merge.next.is_some());
+        let given = given.and_then(|merge| cfg.number(merge.exit)).filter(|exit| candidates.contains(exit));
+        let main = given.or_else(|| self.main_exit(cfg, header, candidates));
+        let (mut kept, mut latest) = (0, NONE);
+        candidates.retain(|&exit| {
+            let node = &self[exit];
+            let is_long = node.escapes_to < exit && cfg.weight(exit) > LONG;
+            let is_wanted = Some(exit) == main || given.is_none() && (node.is_convergent || is_long);
+            // What follows the loop cannot branch back into it.
+            let is_reached = node.forward_edges > 1
+                && (kept > 1 || kept == 1 && cfg.predecessors(exit).iter().any(|&from| cfg.dominates(latest, from)));
+            if is_wanted || is_reached {
+                (kept, latest) = (kept + 1, exit);
+            }
+            is_wanted || is_reached
+        });
+    }
+
+    /// The candidate that the source most likely had after the loop.
+    fn main_exit(&self, cfg: &Cfg, header: u32, candidates: &[u32]) -> Option<u32> {
+        let goes_on = |exit: u32| self[exit].escapes_to < header;
+        let main = candidates.iter().copied().max_by_key(|&exit| {
+            let node = &self[exit];
+            let (is_end, is_join) = (node.escapes_to == exit, node.forward_edges > 1);
+            (goes_on(exit), is_end, is_join, node.is_convergent, cfg.weight(exit), core::cmp::Reverse(node.parent))
+        })?;
+        // Where the loop is also left for a block outside, that is its merge, and a short way there stays inside.
+        let has_other_way = self[header].has_way_out || candidates.iter().any(|&exit| exit != main && goes_on(exit));
+        (!has_other_way || goes_on(main) && cfg.weight(main) > SHORT).then_some(main)
+    }
+
+    /// The block with the only back edge is the continue target, if all else that it can do is to leave the loop.
+    fn choose_latch(&mut self, subject: &Subject, cfg: &Cfg, header: u32) {
+        let &[latch] = &cfg.predecessors(header)[self[header].forward_edges as usize..] else { return };
+        let is_outside = |&to: &u32| {
+            let is_after = self[to].place == Place::Exit && self[to].parent <= header;
+            to <= header || is_after || !cfg.dominates(header, to)
+        };
+        let node = &self[latch];
+        let is_merge = node.is_given
+            && Merge::of(subject.module, cfg.order()[node.parent as usize])
+                .is_some_and(|merge| cfg.number(merge.exit) == Some(latch));
+        let is_plain = !node.is_header && !node.is_switch && !is_merge && node.around == header;
+        if is_plain && cfg.successors(latch).iter().all(is_outside) {
+            (self[latch].parent, self[latch].place, self[header].latch) = (header, Place::Latch, latch);
+        }
+    }
+}
