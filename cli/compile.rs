@@ -1,8 +1,9 @@
 //! `spirvgen compile`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use spirvgen::Target;
+use spirvgen::needs::Reason;
 
 use crate::failure::Result;
 use crate::output;
@@ -13,6 +14,7 @@ const EXAMPLES: &str = "\
 Examples:
   spirvgen compile kernel.ir --target vulkan1.3 -o kernel.spv
   spirvgen compile relaxed.spvasm --target vulkan1.1 --without Int64 --strip -o small.spv
+  spirvgen compile shader.spv --target vulkan1.2 --why
   spirvgen compile kernel.ir --target opencl3.0 -o - | spirvgen dis";
 
 /// Compile a module into valid SPIR-V for a target
@@ -23,6 +25,9 @@ pub struct Arguments {
     source: SourceOptions,
     #[command(flatten)]
     target: TargetOptions,
+    /// Write no module, and print the first instruction that needs each capability
+    #[arg(long, conflicts_with = "output")]
+    why: bool,
     /// The binary to write
     #[arg(short, long, value_name = "OUT", default_value = "out.spv")]
     output: PathBuf,
@@ -30,7 +35,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result {
-        let compiled = self.source.read()?.compile(&self.target.target_or(Target::SPV_1_6))?;
-        output::write_words(&self.output, compiled.words())
+        let (source, target) = (self.source.read()?, self.target.target_or(Target::SPV_1_6));
+        if !self.why {
+            return output::write_words(&self.output, source.compile(&target)?.words());
+        }
+        let reasons = source.module.explain(&target).map_err(|error| source.failure(error))?;
+        let line = |reason: &Reason| match reason.place.offset {
+            Some(offset) => format!("{reason}, at {}\n", source.position(offset)),
+            None => format!("{reason}\n"),
+        };
+        output::write(Path::new("-"), reasons.iter().map(line).collect::<String>().as_bytes())
     }
 }

@@ -1,6 +1,6 @@
 //! Why a command failed, as it is shown: with the source line and the place marked, where the input was text.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -11,6 +11,12 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// A finished message, in colour.
 pub struct Failure(String);
+
+impl Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
 
 impl Failure {
     /// A failure with no place in any input.

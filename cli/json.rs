@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use serde_json::{Value, json};
 use spirvgen::Placement;
+use spirvgen::needs::{OpenClNeeds, VulkanNeeds};
 use spirvgen::reflect::{
     Binding, Count, EntryPoint, Reflection, Shape, SpecializationConstant, TypeDescription, TypeIndex, Variable,
 };
@@ -50,9 +51,27 @@ fn placement(placement: Placement) -> Value {
     }
 }
 
-pub fn reflection(reflection: &Reflection) -> Value {
+pub fn vulkan_needs(needs: &VulkanNeeds) -> Value {
+    json!({
+        "api": "vulkan",
+        "version": needs.version.to_string(),
+        "extensions": needs.extensions,
+        "features": list(&needs.features, |each| json!({"structure": each.structure, "member": each.member})),
+        "properties": list(&needs.properties, |each| {
+            json!({"structure": each.structure, "member": each.member, "value": each.value})
+        }),
+    })
+}
+
+pub fn opencl_needs(needs: &OpenClNeeds) -> Value {
+    json!({"api": "opencl", "extensions": needs.extensions})
+}
+
+pub fn reflection(reflection: &Reflection, needs: Option<Value>) -> Value {
     let writer = Writer(reflection);
     merged([json!({
+        "memory_model": reflection.memory_model.map(name),
+        "needs": needs,
         "entry_points": list(&reflection.entry_points, |entry| writer.entry_point(entry)),
         "bindings": list(&reflection.bindings, |binding| writer.binding(binding)),
         "specialization_constants": list(&reflection.specialization_constants, |constant| writer.constant(constant)),

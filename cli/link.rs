@@ -53,7 +53,7 @@ impl Arguments {
         if is_text && self.target.target().is_none() {
             return output::write(&self.output, linked.to_string().as_bytes());
         }
-        let version = sources.iter().filter_map(|source| source.version).max().unwrap_or(Version::V1_6);
+        let version = sources.iter().filter_map(Source::version).max().unwrap_or(Version::V1_6);
         let compiled =
             linked.compile(&self.target.target_or(Target::SPV_1_6.with_version(version))).map_err(failure)?;
         match is_text {

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use spirvgen::needs::{OpenClNeeds, VulkanNeeds};
 use spirvgen::reflect::{reflect, reflect_compiled};
+use spirvgen::spirv::MemoryModel;
+use spirvgen::{Api, Compiled};
 
 use crate::failure::{Failure, Result};
 use crate::source::SourceOptions;
@@ -30,10 +33,24 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result {
         let source = self.source.read()?;
-        let reflection = match self.target.target() {
-            Some(target) => reflect_compiled(&source.module, &source.compile(&target)?).map_err(Failure::new)?,
+        let target = self.target.target();
+        let compiled = target.map(|target| source.compile(&target)).transpose()?;
+        let reflection = match &compiled {
+            Some(compiled) => reflect_compiled(&source.module, compiled).map_err(Failure::new)?,
             None => reflect(&source.module),
         };
-        output::write(&self.output, format!("{:#}\n", json::reflection(&reflection)).as_bytes())
+        let words = compiled.as_ref().map(Compiled::words).or(source.words.as_deref());
+        let needs = match (words, target.map(|target| target.api())) {
+            (Some(words), _) if reflection.memory_model == Some(MemoryModel::OpenCL) => {
+                Some(json::opencl_needs(&OpenClNeeds::of(words).map_err(Failure::new)?))
+            }
+            (Some(words), Some(Api::Vulkan(version))) => {
+                Some(json::vulkan_needs(&VulkanNeeds::under(words, version).map_err(Failure::new)?))
+            }
+            // A shader need not be one that Vulkan can run.
+            (Some(words), _) => VulkanNeeds::of(words).ok().as_ref().map(json::vulkan_needs),
+            (None, _) => None,
+        };
+        output::write(&self.output, format!("{:#}\n", json::reflection(&reflection, needs)).as_bytes())
     }
 }

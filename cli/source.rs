@@ -6,7 +6,7 @@ use spirvgen::assembly::{SourceMap, assemble_with_map};
 use spirvgen::binary::Header;
 use spirvgen::lift::{self, lift_with};
 use spirvgen::spirv::Version;
-use spirvgen::{Compiled, Error, Module, Target};
+use spirvgen::{Compiled, Error, ErrorKind, Module, Target};
 
 use crate::failure::{Failure, Result};
 use crate::input::Input;
@@ -33,8 +33,8 @@ impl SourceOptions {
 /// A module, and the file that it came from.
 pub struct Source {
     pub module: Module,
-    /// Its version, if it was SPIR-V.
-    pub version: Option<Version>,
+    /// Its words, if it was SPIR-V.
+    pub words: Option<Vec<u32>>,
     input: Input,
     /// The way back to the text, if that is assembly.
     map: Option<SourceMap>,
@@ -61,16 +61,34 @@ impl Source {
             assembled.map(|(words, map)| (words, Some(map))).map_err(|error| input.failure(&error))?
         } else {
             let module = input.text()?.parse().map_err(|error| input.failure(&error))?;
-            return Ok(Self { module, version: None, input, map: None });
+            return Ok(Self { module, words: None, input, map: None });
         };
-        let version = Header::read(&words).ok().map(|header| header.version);
-        let mut source = Self { module: Module::new(), version, input, map };
-        source.module = lift_with(&words, options).map_err(|error| source.failure(error))?;
+        let lifted = lift_with(&words, options);
+        let mut source = Self { module: Module::new(), words: Some(words), input, map };
+        source.module = lifted.map_err(|error| source.failure(error))?;
         Ok(source)
     }
 
     pub fn name(&self) -> &str {
         &self.input.name
+    }
+
+    /// Its version, if it was SPIR-V.
+    pub fn version(&self) -> Option<Version> {
+        Some(Header::read(self.words.as_ref()?).ok()?.version)
+    }
+
+    /// An offset that the library gave, as `name:line:column`, or as `name+0x…` in a binary.
+    pub fn position(&self, offset: usize) -> String {
+        let mark = Error::new(ErrorKind::Syntax, "").at(offset);
+        let placed = self.input.text().ok().map(|text| match &self.map {
+            Some(map) => map.locate(mark, text),
+            None => mark.in_text(text),
+        });
+        match placed.and_then(|placed| placed.place().line_column) {
+            Some((line, column)) => format!("{}:{line}:{column}", self.name()),
+            None => format!("{}+{offset:#x}", self.name()),
+        }
     }
 
     /// Shows errors that the library found in this module.

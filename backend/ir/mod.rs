@@ -23,8 +23,8 @@ mod interning;
 pub(crate) mod layout;
 mod make_types;
 mod module;
-#[cfg(feature = "text")]
-mod recovery;
+#[cfg(any(feature = "lift", feature = "text"))]
+mod reading;
 mod types;
 mod typing;
 mod verify;

@@ -77,7 +77,7 @@ impl Meaning {
 
 impl Role {
     /// The role of the operand at `position`, which is an id.
-    #[inline]
+    #[inline(always)]
     pub fn of(op: Op, position: usize) -> Self {
         let term = op.signature().and_then(|signature| {
             signature.operands.get(position).or(signature.operands.last().filter(|_| signature.repeats))

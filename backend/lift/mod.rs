@@ -47,6 +47,7 @@ pub fn lift(words: &[u32]) -> Result<Module> {
 pub fn lift_with(words: &[u32], options: Options) -> Result<Module> {
     let mut decoder = Decoder::new(words)?;
     let mut lifter = Lifter::new(words, decoder.header());
+    lifter.module.reserve(words.len() / 3, words.len() / 2);
     while let Some(instruction) = decoder.next() {
         let instruction = instruction?;
         lifter.module.set_origin(instruction.offset);

@@ -96,21 +96,30 @@ impl Lifter<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_id(&mut self, op: Op, id: Id) -> Result<()> {
-        let role = Role::of(op, self.operands.len());
-        let operand = match (self.ids.meaning(id), role) {
-            (Meaning::Value(value), Role::Value) => Operand::Value(value),
-            (Meaning::Undefined, _) if !op.is_type() && op != Op::EntryPoint => {
-                self.forward_uses.push(ForwardUse {
-                    user: Value::NONE,
-                    position: self.operands.len() as u32,
-                    id,
-                    role,
-                });
-                Operand::Literal(id.0)
+        match (self.ids.meaning(id), Role::of(op, self.operands.len())) {
+            (Meaning::Value(value), Role::Value) => self.operands.push(Operand::Value(value)),
+            (Meaning::Value(value), Role::Pointer) if self.is_pointer(value) => {
+                self.operands.push(Operand::Value(value))
             }
-            _ => self.operand(op, id, role)?,
+            (_, role) => return self.push_other_id(op, id, role),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn is_pointer(&self, value: Value) -> bool {
+        self.module.class(self.module.type_of(value)) == Class::POINTER
+    }
+
+    #[inline(never)]
+    fn push_other_id(&mut self, op: Op, id: Id, role: Role) -> Result<()> {
+        let operand = if self.ids.meaning(id) == Meaning::Undefined && !op.is_type() && op != Op::EntryPoint {
+            self.forward_uses.push(ForwardUse { user: Value::NONE, position: self.operands.len() as u32, id, role });
+            Operand::Literal(id.0)
+        } else {
+            self.operand(op, id, role)?
         };
         self.operands.push(operand);
         Ok(())
@@ -119,12 +128,12 @@ impl Lifter<'_> {
     /// What a defined id is, as an operand of `op`.
     #[inline]
     fn operand(&mut self, op: Op, id: Id, role: Role) -> Result<Operand> {
+        let meaning = self.ids.meaning(id);
+        let is_pointer = matches!(meaning, Meaning::Value(value) if self.is_pointer(value));
         let module = &mut self.module;
-        Ok(match (self.ids.meaning(id), role) {
+        Ok(match (meaning, role) {
             (Meaning::Value(value), Role::Value | Role::Any) => value.into(),
-            (Meaning::Value(value), Role::Pointer) if module.class(module.type_of(value)) == Class::POINTER => {
-                value.into()
-            }
+            (Meaning::Value(value), Role::Pointer) if is_pointer => value.into(),
             (Meaning::Value(value), Role::Constant) if module.op(value).is_constant() => value.into(),
             (Meaning::Type(ty) | Meaning::EarlyPointer(ty), Role::Type | Role::Any) => ty.into(),
             // A struct can hold itself only through a pointer.

@@ -128,8 +128,10 @@ impl Format {
             Dialect::Assembly if is_subnormal || !matches!(self, SINGLE | DOUBLE) => print_hex(magnitude, out),
             Dialect::Assembly => print_decimal(value, most_digits, most_digits, out),
             Dialect::Plain => {
+                // Any decimal this short survives a normal number of the format, so trying fewer digits finds no other.
+                let fewest_digits = if is_subnormal { 1 } else { (self.fraction_bits as usize * 3 / 10).max(1) };
                 let start = out.len();
-                for digits in 1..=most_digits {
+                for digits in fewest_digits..=most_digits {
                     out.truncate(start);
                     print_decimal(value, digits, most_digits, out);
                     if self.parse_decimal(&out[start..], dialect).is_ok_and(|parsed| parsed == bits) {

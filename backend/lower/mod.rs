@@ -12,6 +12,7 @@ mod gpu;
 mod memory;
 mod needs;
 mod rules;
+mod texel_buffers;
 
 pub use compiled::*;
 use environment::Environment;
@@ -91,6 +92,7 @@ impl Compiler {
         let (copy, cfg, output) = (&mut self.copy, &mut self.cfg, &mut self.output);
         let work = &mut Work { input: module, copy, is_copied: false, target, cfg, output };
         self.flow.tidy(work)?;
+        texel_buffers::run(work);
         self.gpu.run(work)?;
         self.memory.run(work)?;
         self.arithmetic.run(work)?;

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Index;
 
 use crate::spirv::{
-    BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, ImageFormat, Op, StorageClass,
+    BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, FPEncoding, ImageFormat, MemoryModel, Op, StorageClass,
 };
 use crate::{GlobalsBuffer, Placement};
 
@@ -13,6 +13,8 @@ use crate::{GlobalsBuffer, Placement};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reflection {
+    /// The one that the module declares.
+    pub memory_model: Option<MemoryModel>,
     /// In the module's order.
     pub entry_points: Vec<EntryPoint>,
     /// Every descriptor, used or not, by set and binding.

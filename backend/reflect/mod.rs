@@ -36,9 +36,7 @@ use crate::{Compiled, Placement, Result};
 /// Describes a module as it stands. For SPIR-V, [`lift`] it first. What compiling decides, such as where a kernel's
 /// parameters go, is left out: see [`reflect_compiled`].
 pub fn reflect(module: &Module) -> Reflection {
-    let is_opencl = module.globals().iter().any(|&global| {
-        module.op(global) == Op::MemoryModel && module.operands(global).contains(&MemoryModel::OpenCL.into())
-    });
+    let is_opencl = memory_model(module) == Some(MemoryModel::OpenCL);
     describe(module, module, |_, position| is_opencl.then_some(Placement::Argument(position as u32)))
 }
 
@@ -47,6 +45,11 @@ pub fn reflect_compiled(source: &Module, compiled: &Compiled) -> Result<Reflecti
     let placement =
         |entry, position| compiled.parameters(entry).get(position).map(|each: &crate::Parameter| each.placement);
     Ok(Reflection { globals: compiled.globals().cloned(), ..describe(&lift(compiled.words())?, source, placement) })
+}
+
+fn memory_model(module: &Module) -> Option<MemoryModel> {
+    let declaration = module.globals().iter().find(|&&global| module.op(global) == Op::MemoryModel)?;
+    module.operands(*declaration).last()?.enumerant()
 }
 
 /// Describes `module`, but takes its kernels' parameters from `source`, since compiling may have turned them into variables.
@@ -63,7 +66,7 @@ fn describe(module: &Module, source: &Module, placement: impl Fn(usize, usize) -
         }
         reflector.fill_structs();
     }
-    Reflection { types: table.finish(), ..reflection }
+    Reflection { memory_model: memory_model(module), types: table.finish(), ..reflection }
 }
 
 /// One walk through a module.

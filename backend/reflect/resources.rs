@@ -80,10 +80,7 @@ impl Reflector<'_> {
             Shape::Image { dim: Dim::Buffer, .. } => Descriptor::UniformTexelBuffer,
             Shape::Image { is_storage: true, .. } => Descriptor::StorageImage,
             Shape::Image { .. } => Descriptor::SampledImage,
-            Shape::SampledImage(image) => match self.table.shape(image) {
-                Shape::Image { dim: Dim::Buffer, .. } => Descriptor::UniformTexelBuffer,
-                _ => Descriptor::CombinedImageSampler,
-            },
+            Shape::SampledImage(_) => Descriptor::CombinedImageSampler,
             Shape::Other(Op::TypeSampler) => Descriptor::Sampler,
             Shape::Other(Op::TypeAccelerationStructureKHR) => Descriptor::AccelerationStructure,
             _ => Descriptor::Other,

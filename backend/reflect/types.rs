@@ -7,7 +7,7 @@ use super::defaults::number;
 use super::{Count, Reflector, Shape, TypeDescription, TypeIndex, Variable};
 use crate::hash::HashMap;
 use crate::ir::{Item, Operand, Type, TypeKind};
-use crate::spirv::{Decoration, Op, StorageClass};
+use crate::spirv::{Decoration, Dim, Op, StorageClass};
 
 /// A name is made from those of its parts, and is cut here so that deep types stay linear.
 const LONGEST_PART_NAME: usize = 120;
@@ -170,6 +170,13 @@ impl Reflector<'_> {
                     self.open_structs.push(inner);
                     let name = module.name_of(inner).filter(|name| !name.is_empty()).unwrap_or("struct");
                     self.table.add(name.to_string(), Shape::Struct(Vec::new()), size)
+                }
+                // From SPIR-V 1.6 on, a texel buffer is written without the sampler that it never used.
+                TypeKind::Other(Op::TypeSampledImage)
+                    if let Some(image) = part
+                        && let Shape::Image { dim: Dim::Buffer, .. } = self.table.shape(image) =>
+                {
+                    image
                 }
                 _ => {
                     let shape = self.shape(inner, part).unwrap_or(Shape::Other(module.op(inner.declaration(module))));

@@ -50,6 +50,15 @@ pub(super) fn is_plain(byte: u8) -> bool {
     PLAIN[usize::from(byte)]
 }
 
+/// A table of whether each byte is one of `members`.
+const fn set_of(mut members: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [member, rest @ ..] = members {
+        (table[*member as usize], members) = (true, rest);
+    }
+    table
+}
+
 fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
@@ -153,9 +162,20 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    /// What is left of the line up to an `=`, unless that has a value or a string in it.
+    #[inline]
+    pub fn plain_text_before_equals(&self) -> Option<&'a str> {
+        const ENDS: [bool; 256] = set_of(b"=%\"\n\r");
+        const LONGEST: usize = 200;
+        let rest = &self.text[self.position..];
+        let length = rest.bytes().take(LONGEST).position(|byte| ENDS[usize::from(byte)])?;
+        (rest.as_bytes()[length] == b'=').then(|| &rest[..length])
+    }
+
     /// Goes past the rest of a module-level statement, far faster than by tokens, and checks that its brackets pair up.
     pub fn skip_statement(&mut self) -> Result<()> {
         const PAIRS: [(u8, u8); 3] = [(b'(', b')'), (b'[', b']'), (b'{', b'}')];
+        const MATTERS_INSIDE: [bool; 256] = set_of(b"()[]{}\"/");
         let unpaired = |offset: usize, found: u8, needed: u8, side: &str| {
             let (found, needed) = (char::from(found), char::from(needed));
             Error::mismatch(ErrorKind::Syntax, format_args!("`{found}`"), format_args!("a `{needed}` {side} it"))
@@ -188,7 +208,8 @@ impl<'a> Lexer<'a> {
                         _ => return Err(unpaired(offset, byte, pair.0, "before")),
                     }
                 }
-                _ => self.skip_while(|byte| is_plain(byte) || !byte.is_ascii()),
+                _ if open.is_empty() => self.skip_while(|byte| is_plain(byte) || !byte.is_ascii()),
+                _ => self.skip_while(|byte| !MATTERS_INSIDE[usize::from(byte)]),
             }
             goes_on = byte == b',';
         }

@@ -1,6 +1,8 @@
 //! The samples of the manual.
 
-use crate::{parse, round_trip};
+use spirvgen_testkit::parse;
+
+use crate::round_trip;
 
 pub fn samples() -> impl Iterator<Item = &'static str> {
     include_str!("../../docs/text.md").split("```ir").skip(1).filter_map(|rest| rest.split("```").next())

@@ -20,7 +20,7 @@ impl<'a> Parser<'a> {
         let (mut result, mut ty) = (None, None);
         if first.class == Class::Identifier(b'%') {
             result = Some(self.advance());
-            ty = self.eat(b':').then(|| self.ty()).transpose()?;
+            ty = self.is_at(b':').then(|| self.result_type(block.is_some())).transpose()?;
             self.expect(b'=')?;
         }
         let name = self.token;
@@ -56,6 +56,23 @@ impl<'a> Parser<'a> {
         self.defer(value, 0);
         self.operands.clear();
         result.map_or(Ok(()), |result| self.define(result, value))
+    }
+
+    /// Reads `: Type`. A function spells the same few again and again, and by then every `$name` is settled.
+    #[inline]
+    fn result_type(&mut self, is_in_function: bool) -> Result<Type> {
+        let spelling = self.lexer.plain_text_before_equals().filter(|_| is_in_function);
+        let end = spelling.map(|spelling| self.lexer.position + spelling.len());
+        if let Some((&ty, end)) = spelling.and_then(|spelling| self.symbols.result_types.get(spelling)).zip(end) {
+            self.go_to(end);
+            return Ok(ty);
+        }
+        self.advance();
+        let ty = self.ty()?;
+        if let Some(spelling) = spelling.filter(|_| end == Some(self.token.offset)) {
+            self.symbols.result_types.insert(spelling, ty);
+        }
+        Ok(ty)
     }
 
     fn add_instruction(&mut self, op: Op, ty: Option<Type>, annotations: Annotations, block: Option<Block>) -> Value {

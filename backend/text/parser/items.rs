@@ -179,7 +179,7 @@ impl<'a> Parser<'a> {
     }
 
     fn meaning<T>(&self, identifier: Token, handle: fn(Operand) -> Option<T>) -> Result<T> {
-        self.symbols.known.get(identifier.text).copied().and_then(handle).ok_or_else(|| self.undefined(identifier))
+        self.symbols.known.get(identifier.text).and_then(handle).ok_or_else(|| self.undefined(identifier))
     }
 
     fn body(&mut self, body: &Body, parameters: &[(Token<'a>, Value)]) {

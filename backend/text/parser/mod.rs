@@ -10,6 +10,7 @@ mod instructions;
 mod items;
 mod operands;
 mod recovery;
+mod scope;
 mod symbols;
 mod types;
 
@@ -39,7 +40,7 @@ pub fn parse(text: &str) -> Result<Module> {
         lexer,
         nesting: 0,
         module: Module::new(),
-        symbols: symbols::Symbols::default(),
+        symbols: symbols::Symbols::new(text),
         faults: recovery::Faults::default(),
         ops: HashMap::default(),
         operands: Vec::new(),
@@ -48,6 +49,7 @@ pub fn parse(text: &str) -> Result<Module> {
         words: Vec::new(),
         room: String::new(),
     };
+    parser.module.reserve(text.len() / 24, text.len() / 12);
     parser.items().and(parser.faults.finish()).map_err(|error| error.in_text(text))?;
     // What is added to the module later comes from no place in this text.
     parser.module.set_origin(usize::MAX);

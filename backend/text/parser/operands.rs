@@ -123,7 +123,7 @@ impl<'a> Parser<'a> {
         if let Class::Identifier(b'%' | b'^' | b'@') = self.token.class {
             let identifier = self.advance();
             return match self.symbols.known.get(identifier.text) {
-                Some(&meaning) => Ok(Id::Known(meaning)),
+                Some(meaning) => Ok(Id::Known(meaning)),
                 None if identifier.class == Class::Identifier(b'@') => Err(self.undefined(identifier)),
                 None => Ok(Id::Ahead(identifier)),
             };

@@ -78,6 +78,8 @@ impl<'a> Parser<'a> {
         let mut lexer = self.lexer;
         lexer.position = start;
         let (mut scan, mut depth, mut goes_on) = (Scan::default(), 0usize, true);
+        let is_function = ["fn", "kernel", "test"].contains(&{ lexer }.next().text);
+        let mut head_uses_lost = None;
         for position in 0.. {
             let token = lexer.next();
             scan.end = token.offset;
@@ -85,6 +87,7 @@ impl<'a> Parser<'a> {
                 Class::LineEnd if goes_on => continue,
                 Class::LineEnd | Class::Mark(b';' | b'}') if depth == 0 && position != 0 => break,
                 Class::End => break,
+                Class::Mark(b'{') if is_function && depth == 0 => (head_uses_lost, depth) = (Some(scan.uses_lost), 1),
                 Class::Mark(b'(' | b'[' | b'{') => depth += 1,
                 Class::Mark(b')' | b']' | b'}') => depth = depth.saturating_sub(1),
                 // A result or a label, or what follows a keyword such as `type`.
@@ -97,7 +100,8 @@ impl<'a> Parser<'a> {
             }
             goes_on = token.class == Class::Mark(b',');
         }
-        scan
+        // The statements of a body are looked at one by one.
+        Scan { uses_lost: head_uses_lost.unwrap_or(scan.uses_lost), ..scan }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use super::scope::Known;
 use super::{Parser, misfit};
 use crate::hash::HashMap;
 use crate::ir::{Annotations, Operand, Type, Value};
@@ -13,14 +14,21 @@ use crate::{Error, ErrorKind, Result};
 
 #[derive(Default)]
 pub(super) struct Symbols<'a> {
-    /// By spelling, sigil included.
-    pub known: HashMap<&'a str, Operand>,
+    pub known: Known<'a>,
+    /// The result types that have been read in functions, by spelling.
+    pub result_types: HashMap<&'a str, Type>,
     /// Those that the current function defines.
     own: Vec<&'a str>,
     /// An instruction, the position of an operand, and the identifier that is to fill it.
     patches: Vec<(Value, usize, Token<'a>)>,
     /// The structs that have been pointed to or declared, and not yet defined, each with its first mention.
     pub open_structs: HashMap<Type, Token<'a>>,
+}
+
+impl Symbols<'_> {
+    pub fn new(text: &str) -> Self {
+        Self { known: Known::new(text), ..Self::default() }
+    }
 }
 
 impl<'a> Parser<'a> {
@@ -65,7 +73,7 @@ impl<'a> Parser<'a> {
         let mut missing: Vec<Token> = open_structs.drain().map(|(_, mention)| mention).collect();
         for (user, position, identifier) in patches.drain(..) {
             match known.get(identifier.text) {
-                Some(&meaning) => self.module.operands_mut(user)[position] = meaning,
+                Some(meaning) => self.module.operands_mut(user)[position] = meaning,
                 None => missing.push(identifier),
             }
         }
@@ -77,7 +85,7 @@ impl<'a> Parser<'a> {
             }
         }
         let Symbols { known, own, .. } = &mut self.symbols;
-        own.drain(..).filter(|_| forget).for_each(|spelling| _ = known.remove(spelling));
+        own.drain(..).filter(|_| forget).for_each(|spelling| known.remove(spelling));
     }
 
     /// The error for an identifier that is not known yet, where that will not do. It may be misspelt, or defined below.
@@ -103,7 +111,7 @@ impl<'a> Parser<'a> {
         };
         // In order, so that a tie goes the same way everywhere. One letter is no misspelling of another.
         let is_alike = |known: &&str| known[..1] == identifier.text[..1] && identifier.text.len() > 2;
-        let mut known: Vec<&str> = self.symbols.known.keys().copied().filter(is_alike).collect();
+        let mut known: Vec<&str> = self.symbols.known.names().filter(is_alike).collect();
         known.sort_unstable();
         unknown_name(ErrorKind::Definition, identifier.text, needed, known).at(identifier.offset)
     }

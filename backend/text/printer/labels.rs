@@ -16,9 +16,23 @@ type Stem = (char, Option<Text>);
 pub(super) struct Labels {
     /// For each instruction, its name and how many others had that stem before it.
     labels: Vec<Option<(Option<Text>, u32)>>,
-    counts: HashMap<Stem, u32>,
+    counts: Counts,
     /// What has been counted since the current function began.
     own: Vec<Stem>,
+}
+
+/// How many identifiers have each stem. The commonest one, a value with no name, takes no hashing.
+#[derive(Default)]
+struct Counts {
+    plain_values: u32,
+    others: HashMap<Stem, u32>,
+}
+
+impl Counts {
+    #[inline]
+    fn of(&mut self, stem: Stem) -> &mut u32 {
+        if stem == ('%', None) { &mut self.plain_values } else { self.others.entry(stem).or_default() }
+    }
 }
 
 fn sigil(op: Op) -> char {
@@ -40,7 +54,7 @@ pub(super) fn naming(module: &Module, value: Value) -> Option<Value> {
 
 impl Labels {
     pub fn new(module: &Module) -> Self {
-        Self { labels: vec![None; module.value_count()], counts: HashMap::default(), own: Vec::new() }
+        Self { labels: vec![None; module.value_count()], counts: Counts::default(), own: Vec::new() }
     }
 
     pub fn assign(&mut self, module: &Module, value: Value) {
@@ -52,7 +66,7 @@ impl Labels {
     pub fn assign_name(&mut self, module: &Module, value: Value, name: Option<Text>) {
         self.labels[value.index()].get_or_insert_with(|| {
             let stem = (sigil(module.op(value)), name);
-            let count = self.counts.entry(stem).or_default();
+            let count = self.counts.of(stem);
             self.own.push(stem);
             *count += 1;
             (name, *count - 1)
@@ -66,7 +80,7 @@ impl Labels {
 
     /// Frees the identifiers of a function for the next.
     pub fn end_function(&mut self) {
-        self.own.drain(..).for_each(|stem| _ = self.counts.entry(stem).and_modify(|count| *count -= 1));
+        self.own.drain(..).for_each(|stem| *self.counts.of(stem) -= 1);
     }
 
     /// Writes an identifier. What is used but defined nowhere, in a module that is not sound, gets one here.

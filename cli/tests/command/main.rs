@@ -3,6 +3,7 @@
 mod assembly;
 mod files;
 mod grammar;
+mod modules;
 
 use std::fs;
 use std::process::{Command, Output};
