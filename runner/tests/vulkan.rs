@@ -34,7 +34,7 @@ fn saxpy(device: &Device, entry: &str, interface: &Interface<'_>) -> Result<Comp
 }
 
 fn saxpy_buffers([x, bias, y]: [&Buffer; 3]) -> [Bound<'_>; 3] {
-    [(2, 5, y), (0, 0, x), (0, 1, bias)].map(|(set, binding, buffer)| Bound { set, binding, buffer })
+    [(2, 5, y), (0, 0, x), (0, 1, bias)].map(|(set, binding, buffer)| Bound { set, binding, resource: buffer })
 }
 
 fn counter(device: &Device) -> Result<ComputePipeline, DriverError> {

@@ -8,9 +8,9 @@ use super::device::{Device, Owned};
 use crate::shared::{Result, require_in_buffer};
 
 /// A copy always ends, so it has no timeout.
-const NO_TIMEOUT: Duration = Duration::MAX;
+pub(super) const NO_TIMEOUT: Duration = Duration::MAX;
 
-/// Memory that a shader can use as a storage buffer, as a uniform buffer, or through its address.
+/// Memory that a shader can use as a storage buffer, as a uniform buffer, for vertices, or through its address.
 pub struct Buffer {
     pub(super) handle: Owned<vk::Buffer>,
     memory: Owned<vk::DeviceMemory>,
@@ -23,8 +23,13 @@ impl Device {
     /// # Errors
     /// When the device is out of memory.
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer> {
-        let addressable = if self.0.buffer_address.is_some() { Usage::SHADER_DEVICE_ADDRESS } else { Usage::empty() };
-        let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | addressable;
+        self.buffer_for(Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::VERTEX_BUFFER, contents)
+    }
+
+    pub(super) fn buffer_for(&self, mut usage: Usage, contents: &[u8]) -> Result<Buffer> {
+        if self.0.buffer_address.is_some() {
+            usage |= Usage::SHADER_DEVICE_ADDRESS;
+        }
         let buffer = self.allocate(contents.len(), usage, &[Memory::DEVICE_LOCAL, Memory::empty()])?;
         buffer.write(0, contents)?;
         Ok(buffer)
@@ -64,7 +69,7 @@ impl Device {
         }
     }
 
-    fn memory_type(&self, allowed: u32, choices: &[Memory]) -> Result<u32> {
+    pub(super) fn memory_type(&self, allowed: u32, choices: &[Memory]) -> Result<u32> {
         let adapter = self.adapter();
         // SAFETY: the physical device is this instance's.
         let properties = unsafe { adapter.instance.raw.get_physical_device_memory_properties(adapter.physical) };

@@ -18,8 +18,10 @@ pub(super) struct Opened {
     pub(super) adapter: Adapter,
     /// The function that gives a buffer's address, if that feature is on.
     pub(super) buffer_address: Option<vk::PFN_vkGetBufferDeviceAddress>,
+    /// The extensions that are on.
+    pub(super) extensions: Vec<String>,
     queue: vk::Queue,
-    watchdog: Watchdog,
+    pub(super) watchdog: Watchdog,
 }
 
 impl Adapter {
@@ -49,7 +51,8 @@ impl Adapter {
 
         let wants_addresses = features.iter().any(|feature| feature.member == "bufferDeviceAddress");
         let buffer_address = wants_addresses.then(|| self.buffer_address_function(&raw, extensions)).flatten();
-        let opened = Opened { raw, adapter: self.clone(), buffer_address, queue, watchdog: Watchdog::default() };
+        let (extensions, watchdog) = (extensions.iter().map(ToString::to_string).collect(), Watchdog::default());
+        let opened = Opened { raw, adapter: self.clone(), buffer_address, extensions, queue, watchdog };
         self.check_validation()?;
         Ok(Device(Rc::new(opened)))
     }
@@ -81,6 +84,12 @@ impl Device {
 
     pub(super) fn raw(&self) -> &ash::Device {
         &self.0.raw
+    }
+
+    /// Fails unless the device was opened with an extension, whose functions are about to be called.
+    pub(super) fn require_extension(&self, name: &std::ffi::CStr) -> Result<()> {
+        let is_on = self.0.extensions.iter().any(|enabled| enabled.as_bytes() == name.to_bytes());
+        crate::shared::require(is_on, || format!("the device was opened without {}", name.to_string_lossy()))
     }
 
     pub(super) fn check<T>(&self, call: &'static str, result: VkResult<T>) -> Result<T> {
@@ -211,8 +220,13 @@ destructors! {
     DescriptorSetLayout => destroy_descriptor_set_layout,
     DeviceMemory => free_memory,
     Fence => destroy_fence,
+    Framebuffer => destroy_framebuffer,
+    Image => destroy_image,
+    ImageView => destroy_image_view,
     Pipeline => destroy_pipeline,
     PipelineLayout => destroy_pipeline_layout,
     QueryPool => destroy_query_pool,
+    RenderPass => destroy_render_pass,
+    Sampler => destroy_sampler,
     ShaderModule => destroy_shader_module,
 }

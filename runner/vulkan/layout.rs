@@ -1,5 +1,7 @@
 //! What a pipeline of any kind takes from the host, and binding it: descriptor sets and push constants.
 
+use std::slice::from_ref;
+
 use ash::vk;
 
 use super::Buffer;
@@ -32,16 +34,22 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// A binding for one resource of any kind.
+    #[must_use]
+    pub const fn new(set: u32, binding: u32, kind: SlotKind) -> Self {
+        Self { set, binding, kind, count: 1 }
+    }
+
     /// A binding for one storage buffer.
     #[must_use]
     pub const fn storage(set: u32, binding: u32) -> Self {
-        Self { set, binding, kind: SlotKind::StorageBuffer, count: 1 }
+        Self::new(set, binding, SlotKind::StorageBuffer)
     }
 
     /// A binding for one uniform buffer.
     #[must_use]
     pub const fn uniform(set: u32, binding: u32) -> Self {
-        Self { set, binding, kind: SlotKind::UniformBuffer, count: 1 }
+        Self::new(set, binding, SlotKind::UniformBuffer)
     }
 
     fn is_at(self, set: u32, binding: u32) -> bool {
@@ -52,6 +60,9 @@ impl Slot {
         match self.kind {
             SlotKind::StorageBuffer => vk::DescriptorType::STORAGE_BUFFER,
             SlotKind::UniformBuffer => vk::DescriptorType::UNIFORM_BUFFER,
+            SlotKind::Texture => vk::DescriptorType::SAMPLED_IMAGE,
+            SlotKind::Sampler => vk::DescriptorType::SAMPLER,
+            SlotKind::AccelerationStructure => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
         }
     }
 }
@@ -64,9 +75,50 @@ pub enum SlotKind {
     StorageBuffer,
     /// A buffer that shaders only read.
     UniformBuffer,
+    /// An image that shaders sample.
+    Texture,
+    /// A way to sample.
+    Sampler,
+    /// Triangles that rays are traced against.
+    AccelerationStructure,
 }
 
-/// A buffer for a [`Slot`]. An array of descriptors takes one for each element, in order.
+/// What a [`Slot`] can hold: a buffer, a texture, a sampler or an acceleration structure.
+pub trait Resource: Describe {}
+
+impl<T: Describe> Resource for T {}
+
+pub trait Describe {
+    fn device(&self) -> &Device;
+
+    /// Its descriptor for a slot of this kind, if it fits one.
+    fn descriptor(&self, kind: SlotKind) -> Result<Option<Descriptor>>;
+}
+
+pub enum Descriptor {
+    Buffer(vk::DescriptorBufferInfo),
+    Image(vk::DescriptorImageInfo),
+    Structure(vk::AccelerationStructureKHR),
+}
+
+impl Describe for Buffer {
+    fn device(&self) -> &Device {
+        &self.handle.device
+    }
+
+    fn descriptor(&self, kind: SlotKind) -> Result<Option<Descriptor>> {
+        let adapter = self.handle.device.adapter();
+        let (limit, what) = match kind {
+            SlotKind::StorageBuffer => (adapter.info.max_storage_buffer_bytes, "bytes in a storage buffer"),
+            SlotKind::UniformBuffer => (adapter.info.max_uniform_buffer_bytes, "bytes in a uniform buffer"),
+            _ => return Ok(None),
+        };
+        adapter.require_at_most(limit, self.size as u64, what)?;
+        Ok(Some(Descriptor::Buffer(vk::DescriptorBufferInfo::default().buffer(self.handle.raw).range(vk::WHOLE_SIZE))))
+    }
+}
+
+/// A resource for a [`Slot`]. An array of descriptors takes one for each element, in order.
 #[derive(Clone, Copy)]
 pub struct Bound<'a> {
     /// The slot's set.
@@ -74,7 +126,7 @@ pub struct Bound<'a> {
     /// The slot's binding.
     pub binding: u32,
     /// What goes there.
-    pub buffer: &'a Buffer,
+    pub resource: &'a dyn Resource,
 }
 
 pub(super) struct Layout {
@@ -133,17 +185,14 @@ impl Layout {
         Ok(Arguments { layout: self, sets: sets.unwrap_or_default(), push_constants, _pool: pool })
     }
 
-    fn descriptors(&self, slot: Slot, buffers: &[Bound<'_>]) -> Result<Vec<vk::DescriptorBufferInfo>> {
-        let device = &self.handle.device;
-        let (limit, what) = match slot.kind {
-            SlotKind::StorageBuffer => (device.adapter().info.max_storage_buffer_bytes, "bytes in a storage buffer"),
-            SlotKind::UniformBuffer => (device.adapter().info.max_uniform_buffer_bytes, "bytes in a uniform buffer"),
-        };
+    fn descriptors(&self, slot: Slot, resources: &[Bound<'_>]) -> Result<Vec<Descriptor>> {
         let mut descriptors = Vec::new();
-        for Bound { buffer, .. } in buffers.iter().filter(|bound| slot.is_at(bound.set, bound.binding)) {
-            require_same_device(&*device.0, &*buffer.handle.device.0)?;
-            device.adapter().require_at_most(limit, buffer.size as u64, what)?;
-            descriptors.push(vk::DescriptorBufferInfo::default().buffer(buffer.handle.raw).range(vk::WHOLE_SIZE));
+        for Bound { resource, .. } in resources.iter().filter(|bound| slot.is_at(bound.set, bound.binding)) {
+            require_same_device(&*self.handle.device.0, &*resource.device().0)?;
+            let descriptor = resource.descriptor(slot.kind)?;
+            let Slot { set, binding, kind, .. } = slot;
+            require(descriptor.is_some(), || format!("set {set}, binding {binding} takes a {kind:?}, and got none"))?;
+            descriptors.extend(descriptor);
         }
         let Slot { set, binding, count, .. } = slot;
         require(descriptors.len() == count as usize, || {
@@ -155,7 +204,7 @@ impl Layout {
     /// New descriptor sets that hold `descriptors`, which has an entry for each slot.
     fn write_sets(
         &self,
-        descriptors: &[Vec<vk::DescriptorBufferInfo>],
+        descriptors: &[Vec<Descriptor>],
     ) -> Result<(Owned<vk::DescriptorPool>, Vec<vk::DescriptorSet>)> {
         let device = &self.handle.device;
         let size = |slot: &Slot| vk::DescriptorPoolSize { ty: slot.descriptor_type(), descriptor_count: slot.count };
@@ -163,18 +212,29 @@ impl Layout {
         let layouts = raw_handles(&self.sets);
         let allocation = vk::DescriptorSetAllocateInfo::default().set_layouts(&layouts);
         let pool = vk::DescriptorPoolCreateInfo::default().max_sets(allocation.descriptor_set_count).pool_sizes(&sizes);
-        // SAFETY: the pool has room for exactly these sets, and each write fills one binding with live buffers.
+        // SAFETY: the pool has room for exactly these sets, and each write is of one live resource.
         unsafe {
             let pool = device.own("vkCreateDescriptorPool", device.raw().create_descriptor_pool(&pool, None))?;
             let sets = device.raw().allocate_descriptor_sets(&allocation.descriptor_pool(pool.raw));
             let sets = device.check("vkAllocateDescriptorSets", sets)?;
             for (slot, descriptors) in self.slots.iter().zip(descriptors) {
-                let write = vk::WriteDescriptorSet::default()
-                    .dst_set(sets[slot.set as usize])
-                    .dst_binding(slot.binding)
-                    .descriptor_type(slot.descriptor_type())
-                    .buffer_info(descriptors);
-                device.raw().update_descriptor_sets(&[write], &[]);
+                for (element, descriptor) in (0..).zip(descriptors) {
+                    let write = vk::WriteDescriptorSet::default()
+                        .dst_set(sets[slot.set as usize])
+                        .dst_binding(slot.binding)
+                        .dst_array_element(element)
+                        .descriptor_type(slot.descriptor_type());
+                    let mut structures = vk::WriteDescriptorSetAccelerationStructureKHR::default();
+                    let write = match descriptor {
+                        Descriptor::Buffer(buffer) => write.buffer_info(from_ref(buffer)),
+                        Descriptor::Image(image) => write.image_info(from_ref(image)),
+                        Descriptor::Structure(structure) => {
+                            structures = structures.acceleration_structures(from_ref(structure));
+                            write.descriptor_count(1).push_next(&mut structures)
+                        }
+                    };
+                    device.raw().update_descriptor_sets(&[write], &[]);
+                }
             }
             Ok((pool, sets))
         }

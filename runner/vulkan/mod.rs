@@ -12,7 +12,7 @@
 //! // SAFETY: the module is valid, and stays inside its buffer.
 //! let pipeline = unsafe { device.compute_pipeline(&shader, &interface) }?;
 //! let buffer = device.buffer(&[0; 256])?;
-//! pipeline.dispatch(&[Bound { set: 0, binding: 0, buffer: &buffer }], &[], [4, 1, 1], Duration::from_secs(10))?;
+//! pipeline.dispatch(&[Bound { set: 0, binding: 0, resource: &buffer }], &[], [4, 1, 1], Duration::from_secs(10))?;
 //! println!("{:?}", buffer.read()?);
 //! # Ok::<(), spirvgen_runner::DriverError>(())
 //! ```
@@ -27,9 +27,12 @@ mod device;
 pub(crate) mod driver;
 mod feature_table;
 mod features;
+mod graphics;
+mod graphics_images;
 mod instance;
 mod layout;
 mod properties;
+mod rays;
 mod shader;
 
 pub use adapter::{Adapter, Info, Options, Version};
@@ -37,7 +40,10 @@ pub use buffer::Buffer;
 pub use compute::ComputePipeline;
 pub use device::Device;
 pub use features::Feature;
-pub use layout::{Bound, Interface, Slot, SlotKind};
+pub use graphics::{Draw, GraphicsPipeline, Stages};
+pub use graphics_images::{Filter, Sampler, Texture};
+pub use layout::{Bound, Interface, Resource, Slot, SlotKind};
+pub use rays::AccelerationStructure;
 pub use shader::Shader;
 
 use std::ffi::CString;
