@@ -21,6 +21,9 @@ pub const MAX_BRACKETS: usize = 64;
 /// The most words that decoration groups may expand to, beyond the size of their module.
 pub const MAX_GROUP_WORDS: usize = 1 << 20;
 
+/// The most elements and members, at all depths, in a shader's input or output.
+pub const MAX_INTERFACE_PARTS: usize = 4096;
+
 // SPIR-V's own, which hold for the output (specification 2.17, Universal Limits).
 
 /// The highest id bound of a compiled module. An input may claim any bound, since its ids are given afresh.

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod compiled;
+mod debug;
 mod emit;
 mod environment;
 mod flow;
@@ -12,6 +13,7 @@ mod gpu;
 mod memory;
 mod needs;
 mod rules;
+mod stages;
 mod texel_buffers;
 
 pub use compiled::*;
@@ -27,6 +29,8 @@ pub struct Compiler {
     cfg: Cfg,
     copy: Module,
     flow: flow::Flow,
+    debug: debug::Debugging,
+    stages: stages::Stages,
     gpu: gpu::Gpu,
     memory: memory::Memory,
     arithmetic: arithmetic::Arithmetic,
@@ -74,6 +78,8 @@ impl Compiler {
             cfg: Cfg::default(),
             copy: Module::hollow(),
             flow: flow::Flow::default(),
+            debug: debug::Debugging::default(),
+            stages: stages::Stages::default(),
             gpu: gpu::Gpu::default(),
             memory: memory::Memory::default(),
             arithmetic: arithmetic::Arithmetic::default(),
@@ -93,10 +99,14 @@ impl Compiler {
         let work = &mut Work { input: module, copy, is_copied: false, target, cfg, output };
         self.flow.tidy(work)?;
         texel_buffers::run(work);
+        self.debug.run(work)?;
+        self.stages.run(work)?;
         self.gpu.run(work)?;
+        self.stages.flatten(work)?;
         self.memory.run(work)?;
         self.arithmetic.run(work)?;
         self.flow.structure(work)?;
+        self.debug.describe(work)?;
 
         let lowered = if work.is_copied { &self.copy } else { module };
         // Every test thus checks that the passes keep the IR sound.

@@ -21,6 +21,7 @@ mod op;
 mod op_set;
 mod registry;
 mod signature;
+pub(crate) mod stages;
 mod tables;
 
 #[allow(non_upper_case_globals)]

@@ -15,6 +15,7 @@ mod methods;
 pub(crate) mod names;
 mod needs;
 mod registry;
+mod stages;
 mod tables;
 
 use std::path::Path;
@@ -31,6 +32,7 @@ pub fn generate(grammar: &Grammar, data: &Path) -> Result<Vec<(&'static str, Str
         ("registry.rs", registry::generate(grammar, data)?),
         ("capabilities.rs", needs::capabilities(grammar, data)?),
         ("devices.rs", needs::devices(grammar, data)?),
+        ("stages.rs", stages::generate(grammar, data)?),
         ("encoder.rs", encoder::generate(grammar)),
         ("builder.rs", builder::generate(grammar, &facts)),
     ])

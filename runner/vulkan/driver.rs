@@ -172,8 +172,10 @@ impl Pipeline for Built {
         let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
         let used = launch.bindings.iter().filter(|bound| is_used(bound.set, bound.binding));
         let buffers: Vec<_> = used.map(|bound| (bound.set, bound.binding, bound.buffer.resident::<Buffer>())).collect();
-        let bound: Vec<_> =
-            buffers.iter().map(|(set, binding, buffer)| Bound { set: *set, binding: *binding, buffer }).collect();
+        let bound: Vec<_> = buffers
+            .iter()
+            .map(|(set, binding, buffer)| Bound { set: *set, binding: *binding, resource: &**buffer })
+            .collect();
         let pushed = launch.push_constants.get(..self.pushed).unwrap_or(&launch.push_constants);
         let time = self.pipeline.dispatch(&bound, pushed, launch.groups, self.timeout)?;
         Ok(Report { time, ..Report::default() })

@@ -1,8 +1,12 @@
 //! Builds the body of a function, one instruction at a time.
 
 mod arithmetic;
+mod debug;
 mod flow;
 mod kernel;
+mod stages;
+mod stages_algebra;
+mod stages_resources;
 mod variables;
 
 #[allow(clippy::too_many_arguments)]
@@ -16,6 +20,7 @@ mod generated {
 
 use core::ops::{Deref, DerefMut};
 
+pub use debug::{PrintfPiece, printf_pieces};
 pub use flow::{Edge, Loop};
 pub use generated::*;
 pub use variables::Variable;

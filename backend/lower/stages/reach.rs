@@ -1,0 +1,209 @@
+//! Which stages reach each function and global variable, found in one walk however many entry points share them.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use crate::ir::{EntryPoint, Function, Item, Module, Operand, Value};
+use crate::spirv::stages::{StageSet, instruction_rule};
+use crate::spirv::{Kind, Op, StorageClass};
+
+#[derive(Debug, Default)]
+pub(super) struct Reach {
+    is_known: bool,
+    /// Each callee, global variable, restricted instruction and barrier's scope, with the instruction that uses it.
+    uses: Vec<(Operand, Value)>,
+    nodes: Vec<Node>,
+    /// The functions that an entry point reaches, each after those that it calls.
+    order: Vec<Function>,
+    /// By value, for global variables and the declarations of functions.
+    stages: Vec<StageSet>,
+    /// By value: the stages whose entry points list it.
+    listings: Vec<StageSet>,
+    stack: Vec<(Function, usize)>,
+    stamp: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    /// Its part of `uses`.
+    uses: Range<usize>,
+    /// What [`Reach::gather`] found in it and in all that it calls.
+    marks: u32,
+    /// The stamp of the latest search that came by.
+    visit: u32,
+}
+
+/// The scope that a constant would be as a barrier's operand.
+pub(super) fn scope(module: &Module, constant: Value) -> Option<Operand> {
+    Some(Operand::Enum(Kind::Scope, module.int_value(constant)?.try_into().ok()?))
+}
+
+/// The inputs and outputs that an entry point has although it may not use them.
+fn listed<'a>(module: &'a Module, entry: &'a EntryPoint) -> impl Iterator<Item = Value> + 'a {
+    let is_kept = |variable: &Value| {
+        matches!(module.storage_class(module.type_of(*variable)), Some(StorageClass::Input | StorageClass::Output))
+    };
+    entry.interface.iter().copied().filter(is_kept)
+}
+
+impl Reach {
+    pub fn forget(&mut self) {
+        self.is_known = false;
+    }
+
+    /// Walks the module, unless that has been done since [`forget`](Self::forget).
+    pub fn of(&mut self, module: &Module) -> &mut Self {
+        if !core::mem::replace(&mut self.is_known, true) {
+            self.walk(module);
+            self.spread(module);
+        }
+        self
+    }
+
+    fn walk(&mut self, module: &Module) {
+        self.uses.clear();
+        self.order.clear();
+        self.nodes.clear();
+        self.nodes.resize(module.functions().len(), Node::default());
+        self.stamp = 1;
+        for entry in module.entry_points() {
+            self.enter(module, entry.function);
+            while let Some((function, position)) = self.stack.pop() {
+                if position == self.nodes[function.index()].uses.end {
+                    self.order.push(function);
+                    continue;
+                }
+                self.stack.push((function, position + 1));
+                if let Operand::Function(callee) = self.uses[position].0 {
+                    self.enter(module, callee);
+                }
+            }
+        }
+    }
+
+    fn enter(&mut self, module: &Module, function: Function) {
+        if self.nodes[function.index()].visit != 0 {
+            return;
+        }
+        let start = self.uses.len();
+        for user in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
+            let (op, operands) = (module.op(user), module.operands(user));
+            let values = operands.iter().filter_map(|operand| operand.value());
+            match op {
+                Op::FunctionCall => self.uses.push((operands[0], user)),
+                Op::ControlBarrier | Op::MemoryBarrier => {
+                    let scopes = values.clone().take(operands.len() - 1).filter_map(|value| scope(module, value));
+                    self.uses.extend(scopes.map(|scope| (scope, user)));
+                }
+                _ if instruction_rule(op).is_some() => self.uses.push((op.into(), user)),
+                _ => {}
+            }
+            let variables = values.filter(|&value| module.is_global(value) && module.op(value).is_variable());
+            self.uses.extend(variables.map(|variable| (variable.into(), user)));
+        }
+        self.nodes[function.index()] = Node { uses: start..self.uses.len(), marks: 0, visit: self.stamp };
+        self.stack.push((function, start));
+    }
+
+    fn spread(&mut self, module: &Module) {
+        for sets in [&mut self.stages, &mut self.listings] {
+            sets.clear();
+            sets.resize(module.value_count(), StageSet::NONE);
+        }
+        for entry in module.entry_points() {
+            let stage = StageSet::of(&[entry.model]);
+            self.stages[entry.function.declaration(module).index()] |= stage;
+            listed(module, entry).for_each(|variable| self.listings[variable.index()] |= stage);
+        }
+        for &function in self.order.iter().rev() {
+            let stages = self.stages[function.declaration(module).index()];
+            for &(used, _) in &self.uses[self.nodes[function.index()].uses.clone()] {
+                if let Some(used) = used.value().or_else(|| Some(used.function()?.declaration(module))) {
+                    self.stages[used.index()] |= stages;
+                }
+            }
+        }
+    }
+
+    /// The stages that reach a global variable, or the declaration of a function.
+    pub fn stages(&self, value: Value) -> StageSet {
+        self.stages[value.index()] | self.listings[value.index()]
+    }
+
+    /// As [`stages`](Self::stages), without those that only list the variable.
+    pub fn using_stages(&self, variable: Value) -> StageSet {
+        self.stages[variable.index()]
+    }
+
+    /// Each thing that is used, with the instruction that uses it and the stages that reach that.
+    pub fn users<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (Operand, Value, StageSet)> + 'a {
+        self.order.iter().flat_map(move |&function| {
+            let stages = self.stages(function.declaration(module));
+            self.uses[self.nodes[function.index()].uses.clone()].iter().map(move |&(used, user)| (used, user, stages))
+        })
+    }
+
+    /// Gives each function the `marks` of all that it and its callees use.
+    pub fn gather(&mut self, marks: impl Fn(Operand) -> u32) {
+        for &function in &self.order {
+            let uses = self.uses[self.nodes[function.index()].uses.clone()].iter();
+            let marks_of =
+                |used: Operand| used.function().map_or_else(|| marks(used), |callee| self.nodes[callee.index()].marks);
+            self.nodes[function.index()].marks = uses.fold(0, |all, &(used, _)| all | marks_of(used));
+        }
+    }
+
+    /// What [`gather`](Self::gather), with the same `marks`, found for an entry point.
+    pub fn gathered(&self, module: &Module, entry: &EntryPoint, marks: impl Fn(Operand) -> u32) -> u32 {
+        listed(module, entry)
+            .fold(self.nodes[entry.function.index()].marks, |all, variable| all | marks(variable.into()))
+    }
+
+    /// Shows `see` what an entry point uses, and the user, in those of its functions that have marks.
+    pub fn visit_marked(&mut self, module: &Module, entry: &EntryPoint, see: impl FnMut(Operand, Value)) {
+        self.stamp += 1;
+        self.search(module, entry, |node| node.marks != 0, see);
+    }
+
+    /// Passes over the functions that have been visited under the current stamp.
+    fn search(
+        &mut self,
+        module: &Module,
+        entry: &EntryPoint,
+        wanted: fn(&Node) -> bool,
+        mut see: impl FnMut(Operand, Value),
+    ) {
+        self.stack.push((entry.function, 0));
+        while let Some((function, _)) = self.stack.pop() {
+            let node = &mut self.nodes[function.index()];
+            if core::mem::replace(&mut node.visit, self.stamp) == self.stamp || !wanted(node) {
+                continue;
+            }
+            for &(used, user) in &self.uses[node.uses.clone()] {
+                match used {
+                    Operand::Function(callee) => self.stack.push((callee, 0)),
+                    _ => see(used, user),
+                }
+            }
+        }
+        listed(module, entry).for_each(|variable| see(variable.into(), variable));
+    }
+
+    /// The index of an entry point in one of `stages` that reaches `wanted`, and the instruction that uses it.
+    #[cold]
+    pub fn witness(&mut self, module: &Module, wanted: Operand, stages: StageSet) -> (usize, Value) {
+        self.stamp += 1;
+        let mut entries = module.entry_points().iter().enumerate().filter(|(_, entry)| stages.has(entry.model));
+        let found = entries.find_map(|(index, entry)| {
+            let mut found = None;
+            self.search(
+                module,
+                entry,
+                |_| true,
+                |used, user| found = found.or((used == wanted).then_some((index, user))),
+            );
+            found
+        });
+        found.unwrap_or((0, Value::NONE))
+    }
+}
