@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::table::{self, Row};
-use crate::{Category, Error, Grammar, Instruction, Quantifier};
+use crate::{Category, Error, Grammar, Instruction, Operand, Quantifier};
 
 /// The terms of a signature: the spelling in a row, the library's `Term`, and whether `T` alone fixes the type.
 const TERMS: &[(&str, &str, bool)] = &[
@@ -198,7 +198,12 @@ fn mapping(
     let mut parts = row.cells[cell].split_whitespace();
     let Some(name) = parts.next().filter(|&name| name != "-") else { return Ok(None) };
     let replacement = row.instruction(grammar, name)?;
-    let (found, needed) = (required_operands(&grammar.instructions[replacement]), required_operands(portable));
+    // Lowering supplies these.
+    let is_supplied =
+        |operand: &&Operand| ["IdScope", "IdMemorySemantics"].contains(&&*grammar.kinds[operand.kind].name);
+    let supplied = grammar.instructions[replacement].operands.iter().filter(is_supplied).count();
+    let (found, needed) =
+        (required_operands(&grammar.instructions[replacement]) - supplied, required_operands(portable));
     if found != needed {
         return Err(row.error(format_args!("`{name}` takes {found} operands, but `{}` {needed}", portable.name)));
     }

@@ -105,6 +105,7 @@ impl Compiler {
         self.stages.flatten(work)?;
         self.memory.run(work)?;
         self.arithmetic.run(work)?;
+        self.gpu.finish(work)?;
         self.flow.structure(work)?;
         self.debug.describe(work)?;
 

@@ -215,8 +215,23 @@ fn for_each_match<T: Copy>(module: &Module, is_kernel: bool, rules: &Rules<T>, m
     });
     let types = module.types().map(|ty| ty.declaration(module));
     let with_annotations = |value: Value| module.annotations(value).chain([value]);
+    let types = types.filter(|&declaration| module.op(declaration) != Op::TypePointer);
     for value in types.chain(module.globals().iter().copied()).chain(code).flat_map(with_annotations) {
         rules.matches(Site::new(module, is_kernel, value, module.op(value))).for_each(&mut each);
+    }
+    // For each type, the widths of the numbers inside it. Each is a power of two, and so a bit of its own.
+    let mut widths = vec![0; module.types().len()];
+    for ty in module.types().filter(|&ty| module.pointee(ty).is_none()) {
+        widths[ty.index()] = module.members(ty).fold(module.width(ty), |all, part| all | widths[part.index()]);
+    }
+    for &variable in module.globals().iter().filter(|&&global| module.op(global) == Op::Variable) {
+        let pointer = module.type_of(variable);
+        let held = module.pointee(pointer).map_or(0, |pointee| widths[pointee.index()]);
+        for width in [8, 16].into_iter().filter(|width| held & width != 0) {
+            let mut site = Site::about(module, is_kernel, variable, Op::TypePointer, pointer);
+            site.width = width;
+            rules.matches(site).for_each(&mut each);
+        }
     }
     Stages::default().walk(module, |site, _| rules.matches(site).for_each(&mut each));
 }

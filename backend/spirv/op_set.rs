@@ -15,6 +15,28 @@ impl OpSet {
         self.0[op.index() / 64] >> (op.index() % 64) & 1 != 0
     }
 
+    pub const fn len(&self) -> usize {
+        let (mut count, mut word) = (0, 0);
+        while word < self.0.len() {
+            count += self.0[word].count_ones() as usize;
+            word += 1;
+        }
+        count
+    }
+
+    /// Its members, of which there must be `N`.
+    pub const fn to_array<const N: usize>(self) -> [Op; N] {
+        let (mut members, mut count, mut index) = ([Op::Nop; N], 0, 0);
+        while let Some(op) = Op::from_index(index) {
+            if self.contains(op) {
+                members[count] = op;
+                count += 1;
+            }
+            index += 1;
+        }
+        members
+    }
+
     #[inline]
     pub const fn set(&mut self, op: Op, is_member: bool) {
         let (word, bit) = (&mut self.0[op.index() / 64], op.index() % 64);

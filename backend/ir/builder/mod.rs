@@ -3,6 +3,7 @@
 mod arithmetic;
 mod debug;
 mod flow;
+mod gpu;
 mod kernel;
 mod stages;
 mod stages_algebra;

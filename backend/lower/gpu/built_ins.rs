@@ -7,12 +7,16 @@ use crate::spirv::{BuiltIn, Decoration, Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 /// An operation with an axis reads a vector of three, whose lanes are `size_t` under `Kernel`. The others read a `u32`.
-const BUILT_INS: [(Op, BuiltIn); 5] = [
+const BUILT_INS: [(Op, BuiltIn); 9] = [
     (Op::global_id, BuiltIn::GlobalInvocationId),
     (Op::local_id, BuiltIn::LocalInvocationId),
     (Op::workgroup_id, BuiltIn::WorkgroupId),
     (Op::workgroup_count, BuiltIn::NumWorkgroups),
     (Op::workgroup_size, BuiltIn::WorkgroupSize),
+    (Op::subgroup_size, BuiltIn::SubgroupSize),
+    (Op::subgroup_lane, BuiltIn::SubgroupLocalInvocationId),
+    (Op::subgroup_id, BuiltIn::SubgroupId),
+    (Op::subgroup_count, BuiltIn::NumSubgroups),
 ];
 
 pub fn lower(work: &mut Work) -> Result<()> {
@@ -32,7 +36,11 @@ pub fn lower(work: &mut Work) -> Result<()> {
             let axis = axis(builder, value)?;
             let number = match (&sizes, BUILT_INS[row].1, axis) {
                 (Some(sizes), BuiltIn::WorkgroupSize, Some(axis)) => sizes.read(builder, axis),
-                (_, built_in, _) => {
+                (_, mut built_in, _) => {
+                    // A kernel's `SubgroupSize` is less in a last subgroup that is not full.
+                    if built_in == BuiltIn::SubgroupSize && target.is_kernel {
+                        built_in = BuiltIn::SubgroupMaxSize;
+                    }
                     let variable = *variables[row].get_or_insert_with(|| variable(builder, target, built_in, axis));
                     let whole = builder.load(variable);
                     axis.map_or(whole, |axis| builder.inst(Op::CompositeExtract, None, (whole, axis)))
@@ -42,6 +50,11 @@ pub fn lower(work: &mut Work) -> Result<()> {
             Ok(Edit::Replace(builder.convert(ty, number)))
         },
     )
+}
+
+/// The lanes of the built-ins that have an axis.
+pub fn size_type(target: &Environment) -> Type {
+    if target.is_kernel && target.address_width() == 64 { Type::U64 } else { Type::U32 }
 }
 
 fn axis(module: &Module, value: Value) -> Result<Option<u32>> {
@@ -58,10 +71,9 @@ pub fn declared(module: &Module, built_in: BuiltIn) -> Option<Value> {
 }
 
 /// An entry point may have each built-in only once, so one that the input declares is shared.
-fn variable(builder: &mut Builder, target: &Environment, built_in: BuiltIn, axis: Option<u32>) -> Value {
+pub fn variable(builder: &mut Builder, target: &Environment, built_in: BuiltIn, axis: Option<u32>) -> Value {
     declared(builder, built_in).filter(|&global| builder.op(global) == Op::Variable).unwrap_or_else(|| {
-        let lane = if target.is_kernel && target.address_width() == 64 { Type::U64 } else { Type::U32 };
-        let ty = if axis.is_some() { builder.vector_type(lane, 3) } else { Type::U32 };
+        let ty = if axis.is_some() { builder.vector_type(size_type(target), 3) } else { Type::U32 };
         let variable = builder.global_variable(StorageClass::Input, ty, None);
         builder.decorate(variable, Decoration::BuiltIn, built_in);
         variable

@@ -1,17 +1,58 @@
-//! Lowers what a kernel knows of the GPU around it: its place in the dispatch, and its workgroup's size.
+//! Lowers what a kernel knows of the GPU around it: its place in the dispatch, its subgroup, barriers and atomics, how
+//! floats behave, and what the host may specialize.
 
 mod built_ins;
+mod floats;
+mod foreign;
+mod groups;
+mod memory_model;
+mod ordering;
+mod portable;
+mod specialization;
+mod turns;
 mod workgroup_size;
+
+use alloc::vec::Vec;
 
 use super::Work;
 use crate::Result;
+use crate::ir::{Module, Operand, Value};
+use crate::spirv::Op;
 
 #[derive(Debug, Default)]
-pub(super) struct Gpu {}
+pub(super) struct Gpu {
+    turns: turns::Turns,
+    /// The operands of the instruction that is being built.
+    operands: Vec<Operand>,
+    has_portable_barriers: bool,
+}
 
 impl Gpu {
+    /// Runs before memory is lowered, so that pointers and entry points are as the input has them.
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
+        self.has_portable_barriers = uses_any(work.module(), portable::BARRIERS);
+        foreign::lower(work)?;
+        self.groups(work)?;
+        ordering::legalize(work)?;
         built_ins::lower(work)?;
         workgroup_size::declare(work)
     }
+
+    /// Runs after memory and arithmetic are lowered, so that it sees the instructions that they add.
+    pub fn finish(&mut self, work: &mut Work) -> Result<()> {
+        memory_model::upgrade(work, self.has_portable_barriers)?;
+        floats::legalize(work)?;
+        specialization::legalize(work)
+    }
+}
+
+#[inline(always)]
+fn uses_any<const N: usize>(module: &Module, ops: [Op; N]) -> bool {
+    ops.iter().fold(false, |any, &op| any | module.uses(op))
+}
+
+/// Every instruction that the module has made, in use or not. It is the fastest way to rule something out.
+#[inline]
+fn all_values(module: &Module) -> impl Iterator<Item = Value> + use<> {
+    (0..module.value_count() as u32).map(Value)
 }

@@ -55,6 +55,10 @@ impl Inference {
         let kept: CapabilitySet =
             target.declared.iter().filter(|&declared| refusal(target, declared).is_none()).collect();
         let models = self.models(target, &kept);
+        if let (MemoryModel::Vulkan, Some(cause)) = (models.1, self.outmoded) {
+            let needed = "operands on each access, since the module needs the Vulkan memory model";
+            return Err(self.blame(module, cause, Error::mismatch(ErrorKind::Unsupported, "a decoration", needed)));
+        }
         sections.write(Section::MemoryModel, Op::MemoryModel, models)?;
 
         self.choose_capabilities(target, &kept).map_err(|(cause, error)| self.blame(module, cause, error))?;

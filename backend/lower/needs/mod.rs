@@ -18,8 +18,8 @@ use crate::needs::site::{self, Site};
 use crate::needs::stages::Stages;
 use crate::needs::tables::CAPABILITIES;
 use crate::spirv::{
-    BuiltIn, Capability, Class, Extension, ImageOperands, Kind, MemoryAccess, MemorySemantics, NeedsIndex, Op, OpSet,
-    Scope, Set, StorageClass, Version,
+    BuiltIn, Capability, Class, Decoration, Extension, ImageOperands, Kind, MemoryAccess, MemorySemantics, NeedsIndex,
+    Op, OpSet, Scope, Set, StorageClass, Version,
 };
 
 /// The instructions whose needs depend on their operands.
@@ -81,6 +81,8 @@ pub(super) struct Inference {
     scoped: Vec<Value>,
     /// The first instruction that orders memory at `Device` scope.
     device_scope: Option<Value>,
+    /// The first decoration that the Vulkan memory model bans.
+    outmoded: Option<Value>,
     /// The declaration of each emitted function.
     functions: Vec<Value>,
     chosen: Vec<(Capability, Value)>,
@@ -93,6 +95,7 @@ impl Inference {
     pub fn clear(&mut self, target: &Environment) {
         (self.is_kernel, self.watched) = (target.is_kernel, WATCHED_AT_FIRST);
         (self.has_descriptor_arrays, self.has_staged_built_ins, self.device_scope) = (false, false, None);
+        self.outmoded = None;
         self.asked.clear();
         self.requests.0.clear();
         self.narrow.clear();
@@ -211,6 +214,9 @@ impl Inference {
             }
             (Kind::BuiltIn, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::DrawIndex) => {
                 self.has_staged_built_ins = true
+            }
+            (Kind::Decoration, _) if matches!(Decoration(word), Decoration::Coherent | Decoration::Volatile) => {
+                self.outmoded.get_or_insert(value);
             }
             (Kind::MemoryAccess, _) if word & SCOPED_ACCESS != 0 => self.scoped.push(value),
             (Kind::ImageOperands, _) if word & SCOPED_TEXEL != 0 => self.scoped.push(value),
