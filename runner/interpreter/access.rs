@@ -2,9 +2,9 @@
 
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use spirvgen::Type;
 use spirvgen::ir::{LayoutRules, TypeKind};
 use spirvgen::spirv::{Decoration, FPRoundingMode, MemoryAccess, MemorySemantics, Op, StorageClass, glsl, opencl};
+use spirvgen::{Module, Type};
 
 use super::datum::{Datum, Pointer};
 use super::fault::{Result, undefined};
@@ -172,8 +172,7 @@ impl Memory<'_> {
         let (TypeKind::Array(element, _) | TypeKind::RuntimeArray(element)) = inst.module.kind(ty) else { return None };
         let is_bound =
             matches!(inst.module.storage_class(inst.ty), Some(StorageClass::StorageBuffer | StorageClass::Uniform));
-        let has = |decoration| inst.module.decoration(element, decoration).is_some();
-        (is_bound && (has(Decoration::Block) || has(Decoration::BufferBlock))).then_some(element)
+        (is_bound && is_block(inst.module, element)).then_some(element)
     }
 
     fn array_length(&self, block: Type, pointer: Pointer, member: u32) -> Result<Datum> {
@@ -222,6 +221,10 @@ impl Memory<'_> {
         lanes
             .try_for_each(|(lane, place)| self.store(element, place, &resize_float(inst, lane, inst.format(0), stored)))
     }
+}
+
+pub(super) fn is_block(module: &Module, ty: Type) -> bool {
+    [Decoration::Block, Decoration::BufferBlock].into_iter().any(|mark| module.decoration(ty, mark).is_some())
 }
 
 fn resize_float(inst: &Inst, lane: &Datum, from: Format, to: Format) -> Datum {

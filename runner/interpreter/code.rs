@@ -10,6 +10,7 @@ use super::datum::Datum;
 use super::format::Format;
 use super::group::Collective;
 use super::order::{self, Stretch};
+use super::quick::Quick;
 use super::{composite, position};
 
 /// The register of whatever has no value at run time. It stays undefined.
@@ -28,6 +29,8 @@ pub(super) struct Step {
 pub(super) enum Action {
     /// Anything that needs only its operands and memory.
     Evaluate,
+    /// As `Evaluate`, with a short cut.
+    Quick(Quick),
     /// One lane of a built-in.
     Query(BuiltIn, u32),
     Jump(u32),

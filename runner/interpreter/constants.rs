@@ -6,13 +6,14 @@ use spirvgen::ir::{Item, Operand};
 use spirvgen::spirv::{BuiltIn, Decoration, ExecutionMode};
 use spirvgen::{Function, Module, Value};
 
-use super::code::Code;
+use super::code::{Action, Code, Step};
 use super::composite;
 use super::datum::Datum;
 use super::fault::beyond_limit;
 use super::format::{Format, mask};
 use super::inst::Inst;
 use super::layout::{Layouts, first_literal};
+use super::quick::Quick;
 use crate::{Constant, RunError};
 
 const MOST_INVOCATIONS: u64 = 1 << 16;
@@ -48,7 +49,7 @@ impl Constants {
         let sides = mode(ExecutionMode::LocalSizeId).or(mode(ExecutionMode::LocalSize)).unwrap_or_default();
         let roots: Vec<_> = sides.iter().filter_map(|side| side.value()).chain(overriding).collect();
 
-        let code = Code::new(module, with_body.then_some(entry), &roots);
+        let mut code = Code::new(module, with_body.then_some(entry), &roots);
         let mut registers = vec![Datum::UNKNOWN; code.register_count];
         let (mut addresses, mut holds_address) = (Vec::new(), vec![false; code.register_count]);
         let mut layouts = Layouts::new(module).map_err(|fault| fault.at(module, entry.declaration(module)))?;
@@ -69,6 +70,13 @@ impl Constants {
                 layouts.specialized.insert(global, datum.bits());
             }
             registers[code.slot(global)] = datum;
+        }
+
+        for index in 0..code.steps.len() {
+            if let Step { action: Action::Evaluate, value, .. } = code.steps[index] {
+                code.steps[index].action =
+                    Quick::of(module, &code, &layouts, value).map_or(Action::Evaluate, Action::Quick);
+            }
         }
 
         let side = |axis: usize| match *sides.get(axis)? {

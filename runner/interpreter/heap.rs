@@ -159,6 +159,15 @@ impl Heap {
         }
     }
 
+    /// The `size` bytes at `address` and their undefined bits, if they are inside a live allocation.
+    #[inline]
+    pub fn span(&mut self, address: u64, size: usize) -> Option<(&mut [u8], &mut [u8])> {
+        let allocation =
+            self.allocations.get_mut(slot_of(address)).filter(|near| near.window == address >> OFFSET_BITS)?;
+        let start = usize::try_from(offset_of(address)).ok()?;
+        Some((allocation.bytes.get_mut(start..start + size)?, allocation.unknown.get_mut(start..start + size)?))
+    }
+
     /// The live allocation that `address` is in or near.
     #[inline]
     pub fn allocation(&self, address: u64) -> Result<&Allocation> {

@@ -91,7 +91,10 @@ impl Invocation {
             }
             let step = &code.steps[self.step as usize];
             let result = match step.action {
-                Action::Evaluate => {
+                Action::Quick(ref quick) if let Some(result) = quick.run(&self.registers, machine.memory.heap) => {
+                    result
+                }
+                Action::Evaluate | Action::Quick(_) => {
                     machine.memory.evaluate(&Inst::new(module, step.value, &code.slots, &self.registers))?
                 }
                 Action::Query(built_in, axis) => {
@@ -146,7 +149,9 @@ impl Invocation {
     fn follow(&mut self, machine: &mut Machine, edge: u32) {
         let edge = &machine.code.edges[edge as usize];
         let moves = &machine.code.moves[edge.moves.clone()];
-        if !moves.is_empty() {
+        if let [only] = moves {
+            self.registers[only.target as usize] = self.registers[only.source as usize].clone();
+        } else if !moves.is_empty() {
             machine.moving.extend(moves.iter().map(|each| self.registers[each.source as usize].clone()));
             for (each, datum) in moves.iter().zip(machine.moving.drain(..)) {
                 self.registers[each.target as usize] = datum;

@@ -2,8 +2,8 @@
 //!
 //! [`code`] decodes an entry point into steps, [`constants`] and [`globals`] fill its first registers, and
 //! [`workgroup`] runs each [`invocation`]. What an instruction computes is in [`access`] (memory), [`composite`],
-//! [`scalar`], [`math`] and [`group`]. Every value knows which of its bits are undefined, so moving such a value is no
-//! fault, and deciding something by it is.
+//! [`scalar`], [`math`] and [`group`], and [`quick`] is a short cut through those. Every value knows which of its bits
+//! are undefined, so moving such a value is no fault, and deciding something by it is.
 
 mod access;
 mod code;
@@ -22,6 +22,7 @@ mod math;
 mod memory;
 mod order;
 mod position;
+mod quick;
 mod scalar;
 mod workgroup;
 

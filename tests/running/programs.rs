@@ -3,7 +3,8 @@
 use std::fmt::Write;
 
 use spirvgen::spirv::FPRoundingMode;
-use spirvgen_runner::{Device, FloatFormat};
+use spirvgen_runner::{Arguments, Device, FloatFormat};
+use spirvgen_testkit::parse;
 
 use crate::results;
 
@@ -115,5 +116,39 @@ fn every_half_survives_a_round_trip_and_ties_go_to_even() {
         let rounded =
             [nearest, FPRoundingMode::RTZ, FPRoundingMode::RTP].map(|mode| half.encode(low.midpoint(high), mode));
         assert_eq!(rounded, [bits + bits % 2, bits, bits + 1]);
+    }
+}
+
+/// Scalars take a short cut through the interpreter, and the lanes of vectors do not.
+#[test]
+fn scalars_and_lanes_agree() {
+    let arithmetic = "IAdd ISub IMul UDiv UMod BitwiseAnd BitwiseOr BitwiseXor ShiftLeftLogical ShiftRightLogical \
+        ShiftRightArithmetic IEqual INotEqual ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual SLessThan \
+        SLessThanEqual SGreaterThan SGreaterThanEqual";
+    let integers = arithmetic.split(' ').flat_map(|op| [("u8", 8), ("i32", 32), ("u64", 64)].map(|ty| (op, ty)));
+    let mut random = fastrand::Rng::with_seed(1);
+    for (op, (ty, width)) in integers.chain(["FAdd", "FSub", "FMul"].map(|op| (op, ("f32", 32)))) {
+        let result = if op.contains("Equal") || op.contains("Than") { "bool" } else { ty };
+        let module = parse(&format!(
+            "kernel @k(%a: {ty}, %b: {ty}, %scalar: ptr<CrossWorkgroup, {result}>, %lane: ptr<CrossWorkgroup, {result}>) {{
+                %direct = {op} %a %b
+                Store %scalar %direct
+                %left: vec2<{ty}> = CompositeConstruct %a %a
+                %right: vec2<{ty}> = CompositeConstruct %b %b
+                %both = {op} %left %right
+                %second = CompositeExtract %both 1
+                Store %lane %second
+                Return
+            }}"
+        ));
+        let kernel = Device::interpreter().compile(&module).unwrap().kernel("k").unwrap();
+        for _ in 0..40 {
+            let mut number =
+                || [random.u64(..) | 1, random.u64(1..70), u64::MAX, 1 << (width - 1)][random.usize(..4)].to_le_bytes();
+            let (a, b, mut scalar, mut lane) = (number(), number(), [0_u64], [0_u64]);
+            let operands = Arguments::new().bytes(&a[..width / 8]).bytes(&b[..width / 8]);
+            kernel.dispatch([1; 3], operands.output(&mut scalar).output(&mut lane)).unwrap();
+            assert_eq!(scalar, lane, "{op} of {ty}: {a:?}, {b:?}");
+        }
     }
 }
