@@ -12,8 +12,10 @@ mod lift;
 mod link;
 mod output;
 mod reflect;
+mod run;
 mod source;
 mod target;
+mod test;
 
 use std::process::ExitCode;
 
@@ -33,6 +35,8 @@ Examples:
 #[command(name = "spirvgen", version, propagate_version = true, after_help = EXAMPLES)]
 enum Command {
     Compile(compile::Arguments),
+    Run(run::Arguments),
+    Test(test::Arguments),
     Lift(lift::Arguments),
     Reflect(reflect::Arguments),
     Link(link::Arguments),
@@ -46,6 +50,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compile(arguments) => arguments.run(),
+        Command::Run(arguments) => arguments.run(),
+        Command::Test(arguments) => arguments.run(),
         Command::Lift(arguments) => arguments.run(),
         Command::Reflect(arguments) => arguments.run(),
         Command::Link(arguments) => arguments.run(),

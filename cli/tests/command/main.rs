@@ -4,6 +4,7 @@ mod assembly;
 mod files;
 mod grammar;
 mod modules;
+mod running;
 
 use std::fs;
 use std::process::{Command, Output};
