@@ -140,7 +140,10 @@ fn for_kernels(work: &mut Work) {
         if module.op(value) == Op::Decorate && has_later_flags(target, module.operands(value)) {
             let flags = module.operands(value)[1].enumerant::<Fast>().map_or(0, |flags| flags.0);
             module.operands_mut(value)[1] = Fast(flags & !LATER_FLAGS).into();
-        } else if module.op(value).has_result() {
+        }
+    }
+    for value in all_values(module) {
+        if module.op(value).has_result() {
             retain(module, value, |operands| !is_dropped(target, operands));
         }
     }

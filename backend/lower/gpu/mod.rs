@@ -34,6 +34,7 @@ impl Gpu {
         foreign::lower(work)?;
         self.groups(work)?;
         ordering::legalize(work)?;
+        floats::legalize(work)?;
         built_ins::lower(work)?;
         workgroup_size::declare(work)
     }
@@ -41,7 +42,6 @@ impl Gpu {
     /// Runs after memory and arithmetic are lowered, so that it sees the instructions that they add.
     pub fn finish(&mut self, work: &mut Work) -> Result<()> {
         memory_model::upgrade(work, self.has_portable_barriers)?;
-        floats::legalize(work)?;
         specialization::legalize(work)
     }
 }

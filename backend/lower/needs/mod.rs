@@ -225,6 +225,18 @@ impl Inference {
         kind.parts(word).filter_map(|part| kind.enumerant(part)).for_each(|known| self.ask(known.needs, value));
     }
 
+    /// Whether a value must go unnamed. `spirv-val` counts a name as a use that a storage capability does not allow.
+    #[inline]
+    pub fn bans_name(&self, module: &Module, target: &Environment, value: Value) -> bool {
+        let is_there = |needed: &[Capability]| {
+            needed.iter().all(|&capability| target.declared.contains(capability) && !target.forbids(capability))
+                || self.requests.0.iter().any(|request| request.0 == needed)
+        };
+        self.narrow.is_present()
+            && module.op(value).has_type()
+            && !self.narrow.to_compute(module.type_of(value)).all(is_there)
+    }
+
     /// Takes note of an imported set.
     pub fn import(&mut self, target: &Environment, import: &str) {
         let extension = match Set::is_non_semantic(import) {

@@ -101,6 +101,11 @@ impl Narrow {
         each(kept | computed).for_each(|kind| self.unmet[kind] = None);
     }
 
+    /// What computing with a type needs, for each kind inside it.
+    pub fn to_compute(&self, ty: Type) -> impl Iterator<Item = &'static [Capability]> {
+        each(self.held[ty.index()]).map(|kind| KINDS[kind].1)
+    }
+
     /// Even a type that nothing uses needs some capability.
     pub fn close(&self, requests: &mut Requests) {
         for (declaration, kind) in self.unmet.iter().zip(KINDS) {
