@@ -10,7 +10,7 @@ use super::datum::{Datum, Pointer};
 use super::fault::{Result, undefined};
 use super::format::{Exact, Format, sign_extend};
 use super::heap::are_far_apart;
-use super::inst::Inst;
+use super::inst::{Inst, core_form};
 use super::memory::Memory;
 use super::{composite, scalar};
 
@@ -28,6 +28,8 @@ const ATOMICS: &[(Op, Op)] = &[
     (Op::AtomicOr, Op::BitwiseOr),
     (Op::AtomicXor, Op::BitwiseXor),
     (Op::AtomicFAddEXT, Op::FAdd),
+    // Only on floats, for which it has no core form.
+    (Op::atomic_sub, Op::FSub),
     (Op::AtomicFMinEXT, glsl::NMin),
     (Op::AtomicFMaxEXT, glsl::NMax),
 ];
@@ -37,9 +39,9 @@ impl Memory<'_> {
     #[inline]
     pub fn evaluate(&mut self, inst: &Inst) -> Result<Datum> {
         let pointer = |position| inst.datum(position).pointer();
-        let done = |()| Datum::ZERO;
+        let (done, last) = (|()| Datum::ZERO, inst.count().saturating_sub(1));
         match inst.op {
-            Op::Load | Op::AtomicLoad => self.load(inst.ty, self.aligned(inst)?),
+            Op::Load | Op::AtomicLoad | Op::atomic_load => self.load(inst.ty, self.aligned(inst)?),
             Op::Store => self.store(inst.type_at(1), self.aligned(inst)?, inst.datum(1)).map(done),
             Op::CopyMemory => {
                 let ty = inst.pointee(0).or_else(|_| inst.pointee(1))?;
@@ -77,12 +79,16 @@ impl Memory<'_> {
                 Ok(inst.result().int(semantics.0))
             }
             Op::SizeOf => Ok(inst.result().int(self.layouts.size(inst.pointee(0)?, LayoutRules::C)?)),
-            Op::AtomicStore => self.store(inst.type_at(3), pointer(0)?, inst.datum(3)).map(done),
-            Op::AtomicExchange => self.exchange(inst, inst.ty, |_| Ok(inst.datum(3).clone())),
-            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => self.exchange(inst, inst.ty, |old| {
-                old.deciding("an exchange").and(inst.datum(5).deciding("an exchange"))?;
-                Ok(if old == inst.datum(5) { inst.datum(4) } else { old }.clone())
-            }),
+            Op::AtomicStore | Op::atomic_store => {
+                self.store(inst.type_at(last), pointer(0)?, inst.datum(last)).map(done)
+            }
+            Op::AtomicExchange | Op::atomic_exchange => self.exchange(inst, inst.ty, |_| Ok(inst.datum(last).clone())),
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak | Op::atomic_compare_exchange => {
+                self.exchange(inst, inst.ty, |old| {
+                    old.deciding("an exchange").and(inst.datum(last).deciding("an exchange"))?;
+                    Ok(if old == inst.datum(last) { inst.datum(last - 1) } else { old }.clone())
+                })
+            }
             Op::AtomicFlagClear => self.store(Type::U32, pointer(0)?, &Datum::ZERO).map(done),
             Op::AtomicFlagTestAndSet => {
                 Ok((self.exchange(inst, Type::U32, |_| Ok(true.into()))?.deciding("a flag")? != 0).into())
@@ -126,10 +132,12 @@ impl Memory<'_> {
     }
 
     fn combine_atomically(&mut self, inst: &Inst) -> Result<Datum> {
-        let Some(&(_, op)) = ATOMICS.iter().find(|row| row.0 == inst.op) else {
+        let atomic = core_form(inst.module, inst.op, inst.ty);
+        let Some(&(_, op)) = ATOMICS.iter().find(|row| row.0 == atomic) else {
             return composite::compute(inst, self.layouts);
         };
-        let operand = if inst.count() > 3 { inst.datum(3).clone() } else { Datum::known(1) };
+        let is_by_one = matches!(atomic, Op::AtomicIIncrement | Op::AtomicIDecrement);
+        let operand = if is_by_one { Datum::known(1) } else { inst.datum(inst.count() - 1).clone() };
         self.exchange(inst, inst.ty, |old| inst.applying(op, &[old.clone(), operand]).lanewise(scalar::compute))
     }
 

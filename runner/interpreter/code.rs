@@ -11,7 +11,7 @@ use super::format::Format;
 use super::group::Collective;
 use super::order::{self, Stretch};
 use super::quick::Quick;
-use super::{composite, position};
+use super::{composite, position, print};
 
 /// The register of whatever has no value at run time. It stays undefined.
 const NO_VALUE: u32 = 0;
@@ -33,6 +33,7 @@ pub(super) enum Action {
     Quick(Quick),
     /// One lane of a built-in.
     Query(BuiltIn, u32),
+    Print,
     Jump(u32),
     /// The edges are this one if true, and the next if false.
     Branch {
@@ -129,9 +130,10 @@ impl Code {
 fn has_no_effect(op: Op) -> bool {
     let set = op.set();
     matches!(op, Op::Phi | Op::Nop | Op::Line | Op::NoLine | Op::MemoryBarrier | Op::LifetimeStart | Op::LifetimeStop)
+        || matches!(op, Op::fence | Op::debug_function | Op::debug_variable)
         || set == debug_info::SET
         || set == opencl_debug_info::SET
-        || Set::is_non_semantic(set.import())
+        || Set::is_non_semantic(set.import()) && !print::prints(op)
 }
 
 impl<'m> Decoder<'m> {
@@ -305,6 +307,7 @@ impl<'m> Decoder<'m> {
             }
             (Op::Return | Op::ReturnValue, _) => Action::Return(register),
             (Op::Unreachable, _) => Action::Unreachable,
+            _ if print::prints(op) => Action::Print,
             (Op::FunctionCall, &[Operand::Function(callee), ..]) => Action::Call(self.routine(callee)),
             (_, operands) => match position::asked_by(op) {
                 Some(built_in) => {

@@ -7,12 +7,13 @@ use super::composite::vote;
 use super::datum::Datum;
 use super::fault::{Result, undefined, unmodelled};
 use super::format::Format;
-use super::inst::Inst;
+use super::inst::{Inst, core_form};
 use super::position::words;
 use super::scalar;
 
-/// The instructions of early extensions, and those that took their place.
-const FORERUNNERS: &[(Op, Op)] = &[
+/// Instructions for a subgroup that name no scope, and those that they mean. Other portable ones have a mapping.
+const UNSCOPED: &[(Op, Op)] = &[
+    (Op::subgroup_active_mask, Op::GroupNonUniformBallot),
     (Op::SubgroupBallotKHR, Op::GroupNonUniformBallot),
     (Op::SubgroupFirstInvocationKHR, Op::GroupNonUniformBroadcastFirst),
     (Op::SubgroupReadInvocationKHR, Op::GroupNonUniformBroadcast),
@@ -48,8 +49,13 @@ impl Collective {
 
     pub fn of(module: &Module, value: Value) -> Option<Self> {
         let op = module.op(value);
-        if let Some(&(_, op)) = FORERUNNERS.iter().find(|row| row.0 == op) {
-            return Some(Self { op, ..Self::REGROUP });
+        let unscoped = UNSCOPED.iter().find(|row| row.0 == op).map(|row| row.1);
+        let mapped =
+            || Some(core_form(module, op, module.type_of(value))).filter(|_| op.name().starts_with("subgroup_"));
+        if matches!(op, Op::barrier | Op::workgroup_barrier | Op::subgroup_barrier) {
+            return Some(Self { is_workgroup: op != Op::subgroup_barrier, is_uniform: true, ..Self::REGROUP });
+        } else if let Some(op) = unscoped.or_else(mapped) {
+            return Some(Self { op, combine: combiner(op), ..Self::REGROUP });
         } else if op != Op::ControlBarrier && !op.name().starts_with("Group") {
             return None;
         }

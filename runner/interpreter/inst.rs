@@ -37,6 +37,12 @@ pub(super) struct Lane<'a> {
     pub second: Format,
 }
 
+/// The instruction that a portable atomic or subgroup operation on a `ty` becomes in a shader, whose operands are the
+/// same but for scopes and semantics. Any other stays itself.
+pub(super) fn core_form(module: &Module, op: Op, ty: Type) -> Op {
+    op.mapped(false, module.class(ty), u32::BITS).unwrap_or(op)
+}
+
 impl<'a> Inst<'a> {
     #[inline]
     pub fn new(module: &'a Module, value: Value, slots: &'a [u32], registers: &'a [Datum]) -> Self {

@@ -14,9 +14,12 @@ use super::group::Collective;
 use super::inst::Inst;
 use super::memory::Memory;
 use super::position::Position;
+use super::print::print;
 use crate::RunError;
 
 const MOST_CALL_DEPTH: usize = 1 << 18;
+/// How much of the output goes into the message of a fault.
+const SHOWN_PRINTED_BYTES: usize = 400;
 
 /// What the invocations of a dispatch share.
 pub(super) struct Machine<'m> {
@@ -26,6 +29,7 @@ pub(super) struct Machine<'m> {
     pub step_limit: u64,
     /// Values on their way into phis or parameters, which all change at once.
     pub moving: Vec<Datum>,
+    pub printed: String,
 }
 
 struct Frame {
@@ -73,7 +77,11 @@ impl Invocation {
     /// The error of a fault at the current step.
     pub fn blame(&self, machine: &Machine, fault: Fault) -> RunError {
         let is_alone = self.position.groups == [1; 3] && self.position.size == [1; 3];
-        let fault = if is_alone { fault } else { fault.note(self.position) };
+        let mut fault = if is_alone { fault } else { fault.note(self.position) };
+        if !machine.printed.is_empty() {
+            let start = machine.printed.ceil_char_boundary(machine.printed.len().saturating_sub(SHOWN_PRINTED_BYTES));
+            fault = fault.note(format_args!("it last printed {:?}", &machine.printed[start..]));
+        }
         fault.at(machine.memory.module, machine.code.steps[self.step as usize].value)
     }
 
@@ -101,6 +109,10 @@ impl Invocation {
                     let number = self.position.read(built_in).and_then(|lanes| lanes[..3].get(axis as usize).copied());
                     let number = number.ok_or_else(|| unmodelled(format_args!("the axis {axis}")))?;
                     Datum::known(number & mask(module.width(module.type_of(step.value))))
+                }
+                Action::Print => {
+                    let inst = Inst::new(module, step.value, &code.slots, &self.registers);
+                    print(&inst, &machine.memory, &mut machine.printed).map(|()| Datum::ZERO)?
                 }
                 Action::Jump(edge) => {
                     self.follow(machine, edge);

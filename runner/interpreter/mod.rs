@@ -22,6 +22,7 @@ mod math;
 mod memory;
 mod order;
 mod position;
+mod print;
 mod quick;
 mod scalar;
 mod workgroup;
@@ -129,7 +130,14 @@ impl Decoded {
         let size = launch.workgroup_size(self.constants.workgroup_size)?;
         let size = constants::checked_size(module, self.entry, size.map(u64::from))?;
         let memory = Memory { module, layouts: &self.constants.layouts, heap };
-        let mut machine = Machine { code, memory, steps: 0, step_limit: self.options.step_limit, moving: Vec::new() };
+        let mut machine = Machine {
+            code,
+            memory,
+            steps: 0,
+            step_limit: self.options.step_limit,
+            moving: Vec::new(),
+            printed: String::new(),
+        };
         let globals = Globals::new(&mut machine, &self.constants, launch, &mut self.lasting.borrow_mut())?;
         let mut scheduler = Scheduler::new(machine, globals);
 
@@ -142,7 +150,8 @@ impl Decoded {
                 }
             }
         }
-        let mut report = Report { steps: Some(scheduler.machine.steps), ..Report::default() };
+        let Machine { steps, printed, .. } = scheduler.machine;
+        let mut report = Report { steps: Some(steps), printed, ..Report::default() };
         if launch.is_test {
             let code = scheduler.returned.deciding("the test's result");
             report.returned = code.map_err(|fault| fault.at(module, self.entry.declaration(module)))? as u16;

@@ -13,6 +13,10 @@ pub(super) fn asked_by(op: Op) -> Option<BuiltIn> {
         Op::workgroup_id => BuiltIn::WorkgroupId,
         Op::workgroup_count => BuiltIn::NumWorkgroups,
         Op::workgroup_size => BuiltIn::WorkgroupSize,
+        Op::subgroup_size => BuiltIn::SubgroupMaxSize,
+        Op::subgroup_lane => BuiltIn::SubgroupLocalInvocationId,
+        Op::subgroup_id => BuiltIn::SubgroupId,
+        Op::subgroup_count => BuiltIn::NumSubgroups,
         _ => return None,
     })
 }

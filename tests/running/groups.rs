@@ -43,6 +43,9 @@ fn atomics_take_turns() {
     let interpreted =
         |body| results(&Device::interpreter(), 2, 3, "%n = Variable CrossWorkgroup u32 10", body).unwrap();
     assert_eq!(interpreted("%result = AtomicIAdd %n Device None %i"), [10, 10, 11, 13, 16, 20]);
+    assert_eq!(interpreted("%result = atomic_sub %n 2"), [10, 8, 6, 4, 2, 0]);
+    assert_eq!(interpreted("%x = IMul %i 4 \n %result = atomic_max %n %x"), [10, 10, 10, 10, 12, 16]);
+    assert_eq!(interpreted("%result = atomic_compare_exchange %n %i 10"), [10, 0, 0, 0, 0, 0]);
     assert_eq!(interpreted("%result = AtomicIDecrement %n Device None"), [10, 9, 8, 7, 6, 5]);
     assert_eq!(interpreted("%result = AtomicExchange %n Device None %i"), [10, 0, 1, 2, 3, 4]);
     assert_eq!(interpreted("%x = ISub 1 %i \n %result = AtomicSMin %n Device None %x"), [10, 1, 0, !0, !1, !2]);
@@ -76,6 +79,16 @@ fn subgroup_operations() {
     let ballot = "%odd = UGreaterThan %i 2 \n %votes = GroupNonUniformBallot Subgroup %odd \n";
     assert_lanes(&[
         ("%result = GroupNonUniformIAdd Subgroup Reduce %i", [28; 8]),
+        ("%x = IAdd %i 1 \n %result = subgroup_mul ExclusiveScan %x", [1, 1, 2, 6, 24, 120, 720, 5040]),
+        (
+            "subgroup_barrier \n %lane = subgroup_lane \n %result = subgroup_shuffle_xor %lane 1u32",
+            [1, 0, 3, 2, 5, 4, 7, 6],
+        ),
+        ("%mask = subgroup_active_mask \n %result = CompositeExtract %mask 0", [0xff; 8]),
+        (
+            "%last = IEqual %i 7 \n %any = subgroup_any %last \n %size = subgroup_size \n %result = Select %any %size 0",
+            [8; 8],
+        ),
         ("%result = GroupNonUniformIAdd Subgroup InclusiveScan %i", [0, 1, 3, 6, 10, 15, 21, 28]),
         ("%result = GroupNonUniformUMin Subgroup ExclusiveScan %i", [!0, 0, 0, 0, 0, 0, 0, 0]),
         ("%result = GroupNonUniformUMax Subgroup ClusteredReduce %i 4u32", [3, 3, 3, 3, 7, 7, 7, 7]),

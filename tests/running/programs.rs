@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use spirvgen::Target;
 use spirvgen::spirv::FPRoundingMode;
 use spirvgen_runner::{Arguments, Device, FloatFormat};
 use spirvgen_testkit::parse;
@@ -151,4 +152,24 @@ fn scalars_and_lanes_agree() {
             assert_eq!(scalar, lane, "{op} of {ty}: {a:?}, {b:?}");
         }
     }
+}
+
+#[test]
+fn printing_is_the_same_before_and_after_lowering() {
+    let module = parse(
+        r#"kernel @k() [LocalSize 2 1 1] {
+            %i = global_id 0
+            printf "%03u: %d%% %x [%.1f] %e %d\n" %i -5i8 0x1ffffffffu64 vec2<f32>(1, 0.25) 1500f64 true
+            Return
+        }"#,
+    );
+    let device = Device::interpreter();
+    let lowered = [Target::VULKAN_1_3, Target::OPENCL_3_0].map(|target| device.compile_for(&module, &target));
+    for program in lowered.into_iter().chain([device.compile(&module)]) {
+        let report = program.unwrap().kernel("k").unwrap().dispatch([1; 3], Arguments::new()).unwrap();
+        let rest = ": -5% 1ffffffff [1.0, 0.2] 1.500000e+03 1\n";
+        assert_eq!(report.printed, format!("000{rest}001{rest}"));
+    }
+    let error = results(&device, 1, 1, "", "printf \"i is %u\" %i \n %result = UDiv %i %i").unwrap_err();
+    assert!(error.to_string().ends_with(r#"division by zero (it last printed "i is 0")"#), "{error}");
 }
