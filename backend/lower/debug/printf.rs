@@ -74,7 +74,7 @@ impl Printf {
                 self.format.extend([if lane == 0 { "%" } else { ", %" }, if pads_with_zeros { "0" } else { "" }]);
                 width.inspect(|width| _ = write!(self.format, "{width}"));
                 precision.inspect(|precision| _ = write!(self.format, ".{precision}"));
-                self.format.extend((builder.width(scalar) == 64).then_some('l').into_iter().chain([letter]));
+                self.format.extend(matches!(scalar, Type::I64 | Type::U64).then_some('l').into_iter().chain([letter]));
                 let number = builder.lanes(ty).map_or(argument, |_| builder.composite_extract(argument, &[lane]));
                 self.arguments.push(widen(builder, number, scalar));
             }

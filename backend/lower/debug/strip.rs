@@ -47,7 +47,7 @@ pub fn run(work: &mut Work) -> Result<()> {
     module.rewrite(false, is_debug, |_, _| Ok(Edit::Remove))
 }
 
-/// The LLVM translator, which OpenCL drivers read SPIR-V with, crashes on the text of a source file.
+/// The LLVM translator, which PoCL reads SPIR-V with, crashes on the text of a source file.
 pub fn source_text(work: &mut Work) {
     if !matches!(work.target.api(), Api::OpenCl(_)) || !work.module().uses(Op::Source) {
         return;

@@ -87,7 +87,7 @@ impl Stages {
         for &(function, mode) in &self.new_modes {
             work.module_mut().set_execution_mode(function, mode, ());
         }
-        modes::check_placement(work.module(), is_vulkan)
+        modes::check_given(work.module(), is_vulkan)
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Survey, entry_name};
-use crate::ir::{Item, Module, Operand, Value};
+use crate::ir::{EntryPoint, Item, Module, Operand, Value};
 use crate::spirv::stages::{Absence, MODE_RULES, ModeRule, StageSet, enumerant_rule, instruction_rule};
 use crate::spirv::{ExecutionMode, Kind};
 use crate::{Error, ErrorKind, Result};
@@ -82,19 +82,47 @@ impl Survey<'_> {
     }
 }
 
-/// Checks that each entry point's modes are for its stage.
-pub(super) fn check_placement(module: &Module, is_vulkan: bool) -> Result<()> {
+/// Checks that each entry point's modes are for its stage, and fit each other.
+pub(super) fn check_given(module: &Module, is_vulkan: bool) -> Result<()> {
     for (index, entry) in module.entry_points().iter().enumerate() {
         for annotation in module.annotations(entry.function) {
-            if let Some(&mode @ Operand::Enum(kind @ Kind::ExecutionMode, word)) = module.operands(annotation).first()
-                && let Some(allowed) = enumerant_rule((kind, word, is_vulkan))
-                && !(StageSet::of(&[entry.model]) - allowed).is_empty()
-            {
-                let found = format_args!("the mode {} on {}", module.display(mode), entry_name(module, index));
-                let error = module.locate(annotation, Error::mismatch(ErrorKind::Misplaced, found, allowed));
-                return Err(module.locate(entry.function.declaration(module), error));
-            }
+            let Some((mode, parameters)) = module.operands(annotation).split_first() else { continue };
+            let Some(mode) = mode.enumerant::<ExecutionMode>() else { continue };
+            let found = format_args!("the mode {mode:?} on {}", entry_name(module, index));
+            let error = match enumerant_rule((Kind::ExecutionMode, mode.0, is_vulkan)) {
+                Some(allowed) if !(StageSet::of(&[entry.model]) - allowed).is_empty() => {
+                    Error::mismatch(ErrorKind::Misplaced, found, allowed)
+                }
+                _ => match unmet(module, entry, mode, parameters).filter(|_| is_vulkan) {
+                    Some(needed) => Error::mismatch(ErrorKind::Operands, found, needed),
+                    None => continue,
+                },
+            };
+            return Err(module.locate(entry.function.declaration(module), module.locate(annotation, error)));
         }
     }
     Ok(())
+}
+
+/// What Vulkan asks of a mode's numbers, if they fall short of it.
+fn unmet(module: &Module, entry: &EntryPoint, mode: ExecutionMode, parameters: &[Operand]) -> Option<&'static str> {
+    use ExecutionMode as Mode;
+    let size = || {
+        let size = [Mode::LocalSize, Mode::LocalSizeId].map(|mode| module.execution_mode(entry.function, mode));
+        let &[x, y, z] = size[0].or(size[1])? else { return None };
+        let number = |part: Operand| part.literal().map(u64::from).or_else(|| module.int_value(part.value()?));
+        Some([number(x)? % 4, number(y)? % 4, number(z)? % 4])
+    };
+    match mode {
+        Mode::DerivativeGroupQuadsKHR => {
+            size().filter(|[x, y, _]| x % 2 != 0 || y % 2 != 0).and(Some("an even workgroup size along x and y"))
+        }
+        Mode::DerivativeGroupLinearKHR => {
+            size().filter(|[x, y, z]| x * y * z % 4 != 0).and(Some("a multiple of 4 invocations in a workgroup"))
+        }
+        Mode::OutputVertices | Mode::OutputPrimitivesEXT | Mode::Invocations => {
+            (parameters == [Operand::Literal(0)]).then_some("a count above 0")
+        }
+        _ => None,
+    }
 }
