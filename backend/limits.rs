@@ -79,3 +79,9 @@ pub const MAX_NESTING: u32 = 1023;
 
 /// The most variables in one function of the output, by SPIR-V's universal limits.
 pub const MAX_LOCALS: usize = 524_287;
+
+/// The most instructions in all the extra copies of functions that are made for different pointer arguments.
+pub const MAX_SPECIALIZED_INSTRUCTIONS: usize = 1 << 20;
+
+/// The most steps in working out where pointers lead, on a target that has no generic pointers.
+pub const MAX_POINTER_STEPS: usize = 1 << 26;

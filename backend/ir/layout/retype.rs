@@ -55,6 +55,12 @@ impl Module {
         })
     }
 
+    /// Whether it is an array that fills the rest of a buffer, or a struct that ends in one.
+    pub(crate) fn ends_open(&self, ty: Type) -> bool {
+        let last = if self.kind(ty) == TypeKind::Struct { self.members(ty).next_back() } else { Some(ty) };
+        last.is_some_and(|last| matches!(self.kind(last), TypeKind::RuntimeArray(_)))
+    }
+
     /// `Block` or `BufferBlock`, if a struct, or the struct in an array of descriptors, has either.
     pub(crate) fn block_decoration(&self, ty: Type) -> Option<Decoration> {
         let block = self.innermost_element(ty);
@@ -206,7 +212,7 @@ impl TypeMap {
         let extent = self.covering(module, rules, ty).extent(module, ty).ok_or_else(|| no_layout(module, ty))?;
         match form {
             Form::Block(_, decoration) => annotations.add(module, Op::Decorate, decoration),
-            _ if ends_open(module, ty) && !extent.is_sized => annotations.add(module, Op::Decorate, Decoration::Block),
+            _ if !extent.is_sized && module.ends_open(ty) => annotations.add(module, Op::Decorate, Decoration::Block),
             _ => {}
         }
         for (index, member) in (0..).zip(&mut members) {
@@ -242,10 +248,6 @@ impl TypeMap {
         }
         Ok(())
     }
-}
-
-fn ends_open(module: &Module, ty: Type) -> bool {
-    module.members(ty).next_back().is_some_and(|last| matches!(module.kind(last), TypeKind::RuntimeArray(_)))
 }
 
 fn kept_annotations(module: &mut Module, ty: Type, form: Form) -> Annotations {

@@ -3,15 +3,23 @@
 //! A survey says which of the steps a module needs. A plain kernel needs only its parameters placed, and a valid
 //! shader needs nothing.
 
+mod arguments;
+mod calls;
+mod generic;
 mod layouts;
+mod localize;
 mod parameters;
 mod physical;
+mod pointers;
+mod privates;
 mod prologue;
 mod survey;
 mod wrappers;
 
 use super::Work;
-use crate::Result;
+use crate::spirv::{Capability, Op, Version};
+use crate::{Api, Result};
+use survey::Needs;
 
 #[derive(Debug, Default)]
 pub(super) struct Memory {
@@ -28,23 +36,56 @@ impl Memory {
             wrappers::wrap_kernels(work.module_mut());
             self.survey.run(work.module(), work.target);
         }
-        self.parameters.list(work)?;
         let mut needs = self.survey.needs;
-        if work.target.is_kernel {
-            needs.layouts |= parameters::pass_by_opencl_rules(work);
-        } else if !work.output.parameters.is_empty() || self.survey.has_kernel {
-            self.parameters.bind_plain_buffers(work, &self.survey)?;
-            self.parameters.push_values(work, |parameter| self.survey.use_of(parameter).is_direct)?;
-            needs.layouts |= self.parameters.has_converted;
-        }
+        self.parameters.list(work);
         if needs.check {
             self.layouts.check(work)?;
+        }
+        if needs.pointers {
+            generic::check_casts(work.module())?;
+        }
+        if work.target.is_kernel {
+            self.for_kernels(work, &mut needs)?
+        } else {
+            self.for_shaders(work, &mut needs)?
         }
         if needs.layouts {
             self.layouts.run(work)?;
         }
         if needs.physical {
-            physical::annotate(work, needs.check)?;
+            physical::lower(work, needs.check)?;
+        }
+        Ok(())
+    }
+
+    fn for_kernels(&mut self, work: &mut Work, needs: &mut Needs) -> Result<()> {
+        let has_generic_pointers =
+            work.target.api() != Api::OpenCl(Version::V1_2) && !work.target.forbids(Capability::GenericPointer);
+        needs.layouts |= arguments::pass_by_opencl_rules(work);
+        needs.physical = [Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff].iter().any(|&op| work.module().uses(op));
+        if needs.pointers && has_generic_pointers && generic::has_variables(work.module()) {
+            generic::lower_variables(work.module_mut());
+        }
+        if needs.privates {
+            privates::lower(work.module_mut())?;
+        }
+        if needs.pointers && !has_generic_pointers {
+            pointers::lower(work, &mut self.parameters)?;
+        }
+        Ok(())
+    }
+
+    fn for_shaders(&mut self, work: &mut Work, needs: &mut Needs) -> Result<()> {
+        if needs.pointers {
+            arguments::copy_by_value_pointers(work.module_mut());
+            pointers::lower(work, &mut self.parameters)?;
+            (needs.layouts, needs.physical) = (true, true);
+        } else if self.survey.has_kernel {
+            self.parameters.bind_plain_buffers(work, &self.survey)?;
+        }
+        if self.survey.has_kernel {
+            self.parameters.push_values(work, |parameter| needs.pointers || self.survey.use_of(parameter).is_direct)?;
+            needs.layouts |= self.parameters.has_converted;
         }
         Ok(())
     }

@@ -9,8 +9,8 @@ use crate::ir::layout::{Form, Pointer, TypeMap, no_layout};
 use crate::ir::{Annotations, Extent, Function, Item, LayoutRules, Module, Operand, Part, Tail, Type, TypeKind, Value};
 use crate::limits::MAX_PUSH_CONSTANT_BYTES;
 use crate::lower::{Parameter, Placement, Work};
-use crate::spirv::{Class, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op, StorageClass};
-use crate::{Api, Error, ErrorKind, Result};
+use crate::spirv::{Class, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use crate::{Error, ErrorKind, Result};
 
 /// The descriptor set of every buffer that lowering adds.
 pub(super) const SET: u32 = 0;
@@ -22,6 +22,10 @@ pub(super) struct Parameters {
     types: TypeMap,
     /// The first binding after the module's own.
     first_binding: u32,
+    /// The first `SpecId` that is still free.
+    next_spec_id: u32,
+    /// Whether the module has a block of its own, since an entry point can use only one.
+    has_push_constants: bool,
     /// The most bindings that one kernel can take.
     most_bindings: u32,
     /// Where each entry point's parameters start in the output's list.
@@ -35,7 +39,7 @@ pub(super) struct Parameters {
 
 impl Parameters {
     /// Lists every parameter as an argument, which it stays on OpenCL.
-    pub fn list(&mut self, work: &mut Work) -> Result<()> {
+    pub fn list(&mut self, work: &mut Work) {
         self.has_converted = false;
         self.types.clear();
         self.starts.clear();
@@ -52,15 +56,22 @@ impl Parameters {
             let buffers = module.parameters(entry.function).iter().filter(|&&parameter| is_buffer(module, parameter));
             self.most_bindings = self.most_bindings.max(buffers.count() as u32);
         }
-        let number = |global, decoration| module.decoration(global, decoration)?.first()?.literal();
-        let bound = module.globals().iter().filter(|&&global| {
-            module.op(global).is_variable() && number(global, Decoration::DescriptorSet).unwrap_or(SET) == SET
-        });
-        self.first_binding = bound
-            .filter_map(|&global| number(global, Decoration::Binding))
-            .max()
-            .map_or(0, |last| last.saturating_add(1));
-        Ok(())
+        if module.entry_points().is_empty() || work.target.is_kernel {
+            return;
+        }
+        (self.first_binding, self.next_spec_id, self.has_push_constants) = (0, 0, false);
+        for &global in module.globals() {
+            let after = |decoration| Some(module.decoration(global, decoration)?.first()?.literal()?.saturating_add(1));
+            if module.op(global).is_variable() {
+                let is_in_set = after(Decoration::DescriptorSet).is_none_or(|after| after == SET + 1);
+                self.first_binding =
+                    self.first_binding.max(after(Decoration::Binding).filter(|_| is_in_set).unwrap_or(0));
+                self.has_push_constants |=
+                    module.storage_class(module.type_of(global)) == Some(StorageClass::PushConstant);
+            } else if module.op(global).is_specialized() {
+                self.next_spec_id = self.next_spec_id.max(after(Decoration::SpecId).unwrap_or(0));
+            }
+        }
     }
 
     fn extent(&mut self, module: &Module, ty: Type) -> Option<Extent> {
@@ -80,6 +91,52 @@ impl Parameters {
     /// The binding of a kernel's buffer, by its number among that kernel's buffers.
     pub fn binding(&self, number: u32) -> u32 {
         self.first_binding.saturating_add(number)
+    }
+
+    /// It follows those of all the kernels' buffers, and that of their spilled parameters.
+    pub fn globals_binding(&self) -> u32 {
+        self.binding(self.most_bindings + 1)
+    }
+
+    /// A `Workgroup` array whose length the host sets.
+    pub fn workgroup_array(&mut self, module: &mut Module, element: Type) -> Result<(Value, Placement)> {
+        let extent = self.extent(module, element).filter(|extent| extent.is_sized);
+        let stride =
+            extent.and_then(|extent| u32::try_from(extent.size).ok()).ok_or_else(|| no_layout(module, element))?;
+        let (spec_id, one) = (self.next_spec_id, module.u32(1));
+        self.next_spec_id = spec_id.saturating_add(1);
+        let length = module.spec_constant(spec_id, one);
+        let array = module.any_type(Op::TypeArray, (element, length));
+        Ok((
+            module.global_variable(StorageClass::Workgroup, array, None),
+            Placement::WorkgroupLength { spec_id, stride },
+        ))
+    }
+
+    /// A block of these members, each with the name of the value beside it.
+    pub fn block_of(&mut self, module: &mut Module, members: &[(Part, Value)]) -> Result<Type> {
+        let mut annotations = self.start_block(module);
+        for &(member, like) in members {
+            if let Some(name) = module.name_of(like).map(alloc::string::String::from) {
+                annotations.add(module, Op::MemberName, (self.members.len() as u32, name.as_str()));
+            }
+            self.add_member(module, &mut annotations, member)?;
+        }
+        Ok(module.intern_type(Op::TypeStruct, self.members.as_slice(), annotations))
+    }
+
+    fn start_block(&mut self, module: &mut Module) -> Annotations {
+        let mut annotations = Annotations::NONE;
+        annotations.add(module, Op::Decorate, Decoration::Block);
+        self.members.clear();
+        annotations
+    }
+
+    fn add_member(&mut self, module: &mut Module, annotations: &mut Annotations, member: Part) -> Result<()> {
+        self.types.place_member(module, annotations, LayoutRules::C, self.members.len() as u32, member)?;
+        let laid = self.laid(module, member.ty, Form::Laid(LayoutRules::C))?;
+        self.members.push(laid);
+        Ok(())
     }
 
     pub fn place(&self, parameters: &mut [Parameter], entry_point: usize, index: usize, placement: Placement) {
@@ -102,8 +159,7 @@ impl Parameters {
             annotations.add(module, Op::Decorate, (Decoration::ArrayStride, stride));
             member = module.intern_type(Op::TypeRuntimeArray, member, annotations);
         }
-        let mut annotations = Annotations::NONE;
-        annotations.add(module, Op::Decorate, Decoration::Block);
+        let mut annotations = self.start_block(module);
         self.types.place_member(module, &mut annotations, LayoutRules::C, 0, member.into())?;
         Ok(module.intern_type(Op::TypeStruct, member, annotations))
     }
@@ -191,29 +247,19 @@ impl Parameters {
         parameters: &[Value],
         listed: &mut [Parameter],
     ) -> Result<Value> {
-        let (mut annotations, mut end) = (Annotations::NONE, 0u64);
-        annotations.add(module, Op::Decorate, Decoration::Block);
-        self.members.clear();
+        let (mut annotations, mut end) = (self.start_block(module), 0u64);
         let unplaced = listed.iter_mut().filter(|listed| matches!(listed.placement, Placement::Argument(_)));
-        for ((index, &parameter), listed) in (0..).zip(parameters).zip(unplaced) {
+        for (&parameter, listed) in parameters.iter().zip(unplaced) {
             let ty = module.type_of(parameter);
             let offset = self
-                .add_member(module, &mut annotations, index, ty, &mut end)
+                .add_value(module, &mut annotations, ty, &mut end)
                 .map_err(|error| locate_parameter(module, function, parameter, error))?;
             let is_address = module.pointee(ty).is_some();
             listed.placement =
                 if is_address { Placement::Address { offset } } else { Placement::PushConstant { offset } };
         }
         let block = module.intern_type(Op::TypeStruct, self.members.as_slice(), annotations);
-        // An entry point can use only one block of push constants, and the module's own comes first.
-        let is_own = |&global: &Value| module.storage_class(module.type_of(global)) == Some(StorageClass::PushConstant);
-        let has_own = || {
-            self.blocks.is_empty() && module.globals().iter().any(is_own) || self.blocks.contains_key(&(Type::VOID, 0))
-        };
-        let has_own = has_own();
-        if has_own {
-            self.blocks.insert((Type::VOID, 0), Value::NONE);
-        } else if end <= MAX_PUSH_CONSTANT_BYTES.into() {
+        if !self.has_push_constants && end <= MAX_PUSH_CONSTANT_BYTES.into() {
             let make = || module.global_variable(StorageClass::PushConstant, block, None);
             return Ok(*self.blocks.entry((block, u32::MAX)).or_insert_with(make));
         }
@@ -233,11 +279,10 @@ impl Parameters {
     }
 
     /// Puts a value after `end`, and gives its offset.
-    fn add_member(
+    fn add_value(
         &mut self,
         module: &mut Module,
         annotations: &mut Annotations,
-        index: u32,
         ty: Type,
         end: &mut u64,
     ) -> Result<u32> {
@@ -247,9 +292,7 @@ impl Parameters {
         })?;
         let offset = end.next_multiple_of(extent.align);
         *end = offset.saturating_add(extent.size);
-        self.types.place_member(module, annotations, LayoutRules::C, index, Part::at(ty, offset))?;
-        let member = self.laid(module, ty, Form::Laid(LayoutRules::C))?;
-        self.members.push(member);
+        self.add_member(module, annotations, Part::at(ty, offset))?;
         Ok(offset as u32)
     }
 
@@ -333,61 +376,5 @@ fn drop_kernel_modes(module: &mut Module, function: Function) {
     if module.annotations(function).any(|annotation| is_for_kernels(module.operands(annotation))) {
         let kept = module.copy_annotations(function, |_, operands| !is_for_kernels(operands));
         module.set_annotations(function.declaration(module), kept);
-    }
-}
-
-/// OpenCL takes no bools, arrays, matrices or generic pointers, and its drivers take a struct only behind a pointer.
-/// Says whether it changed any parameter.
-pub(super) fn pass_by_opencl_rules(work: &mut Work) -> bool {
-    let is_foreign = |module: &Module, parameter: Value| {
-        let ty = module.type_of(parameter);
-        module.class(ty) == Class::BOOL
-            || matches!(
-                module.kind(ty),
-                TypeKind::Struct | TypeKind::Array(..) | TypeKind::Pointer(StorageClass::Generic, _)
-            )
-    };
-    let mut has_changed = false;
-    for entry_point in 0..work.module().entry_points().len() {
-        let function = work.module().entry_points()[entry_point].function;
-        if work.target.api() == Api::Universal
-            || !work.module().parameters(function).iter().any(|&parameter| is_foreign(work.module(), parameter))
-        {
-            continue;
-        }
-        has_changed = true;
-        let module = work.module_mut();
-        let mut prologue = Prologue::of(module, function);
-        for parameter in core::mem::take(module.parameters_mut(function)) {
-            if is_foreign(module, parameter) {
-                pass_differently(module, &mut prologue, function, parameter);
-            } else {
-                module.parameters_mut(function).push(parameter);
-            }
-        }
-    }
-    has_changed
-}
-
-fn pass_differently(module: &mut Module, prologue: &mut Prologue, function: Function, parameter: Value) {
-    let ty = module.type_of(parameter);
-    if let Some(pointee) = module.pointee(ty) {
-        let pointer = module.pointer_type(StorageClass::CrossWorkgroup, pointee);
-        let passed = module.add_parameter(function, pointer);
-        prologue.adopt(module, parameter, Op::PtrCastToGeneric, passed);
-    } else if module.class(ty) == Class::BOOL {
-        let bytes = module.shaped_like(ty, Type::U8);
-        let operands = [module.add_parameter(function, bytes), module.int(bytes, 0)];
-        prologue.adopt(module, parameter, Op::INotEqual, operands);
-    } else {
-        let holder = if module.kind(ty) == TypeKind::Struct { ty } else { module.struct_type(&[ty]) };
-        let pointer = module.pointer_type(StorageClass::Function, holder);
-        let mut address = module.add_parameter(function, pointer);
-        module.decorate(address, Decoration::FuncParamAttr, FunctionParameterAttribute::ByVal);
-        if holder != ty {
-            let (pointer, zero) = (module.pointer_type(StorageClass::Function, ty), module.u32(0));
-            address = prologue.add(module, Op::InBoundsAccessChain, pointer, [address, zero]);
-        }
-        prologue.adopt(module, parameter, Op::Load, address);
     }
 }

@@ -195,9 +195,7 @@ impl Survey {
             self.needs.pointers |= class == StorageClass::CrossWorkgroup;
             self.needs.layouts |= is_laid_out(class) && module.block_decoration(pointee).is_none();
         } else {
-            // Vulkan has no constant for a null address.
-            let is_null_address = class == StorageClass::PhysicalStorageBuffer && module.op(global) == Op::ConstantNull;
-            self.needs.pointers |= is_logical(target, class) || is_null_address;
+            self.needs.pointers |= is_logical(target, class);
         }
     }
 
@@ -208,7 +206,12 @@ impl Survey {
             let class = module.pointee(module.type_of(parameter)).and(module.storage_class(module.type_of(parameter)));
             self.needs.pointers |= match class {
                 None | Some(StorageClass::PhysicalStorageBuffer) => false,
-                Some(StorageClass::CrossWorkgroup) => !is_kernel || !self.is_plain_buffer(module, parameter),
+                Some(StorageClass::CrossWorkgroup) => {
+                    !is_kernel
+                        || module
+                            .pointee(module.type_of(parameter))
+                            .is_none_or(|element| element == Type::VOID || module.ends_open(element))
+                }
                 Some(_) if is_kernel => true,
                 Some(
                     StorageClass::Function
@@ -228,15 +231,6 @@ impl Survey {
                 self.instruction(module, target, value, is_kernel);
             }
         }
-    }
-
-    /// Whether it points to elements of a fixed size.
-    fn is_plain_buffer(&self, module: &Module, parameter: Value) -> bool {
-        let element = module.pointee(module.type_of(parameter)).unwrap_or(Type::VOID);
-        let last = core::iter::successors(Some(element), |&ty| {
-            module.members(ty).next_back().filter(|_| module.kind(ty) == TypeKind::Struct)
-        });
-        !last.take(MAX_TYPE_DEPTH).any(|ty| matches!(module.kind(ty), TypeKind::RuntimeArray(_) | TypeKind::Void))
     }
 
     #[inline]
@@ -264,7 +258,7 @@ impl Survey {
                 self.needs.pointers |= module.storage_class(module.type_of(value)) == Some(StorageClass::CrossWorkgroup)
             }
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
-                self.needs.pointers |= takes_pointer(self) || self.needs.physical || target.version() < Version::V1_4
+                self.needs.pointers |= takes_pointer(self) || target.version() < Version::V1_4 && !self.needs.physical
             }
             Op::ConvertPtrToU | Op::CopyMemorySized | Op::LifetimeStart | Op::LifetimeStop => {
                 self.needs.pointers |= takes_pointer(self)

@@ -38,6 +38,11 @@ pub(super) fn wrap_kernels(module: &mut Module) {
 /// Gives an entry point a new function, with the old one's parameters and execution modes. Gives its call of the old one.
 pub(super) fn wrap(module: &mut Module, entry_point: usize) -> Value {
     let inner = module.entry_points()[entry_point].function;
+    if module.name_of(inner).is_none() {
+        // For messages. The output leaves out a name that an entry point has.
+        let name = module.add(Op::Name, Type::VOID, module.entry_points()[entry_point].name);
+        module.attach(inner.declaration(module), name);
+    }
     let wrapper = module.declare_function("", &[], Type::VOID);
     let modes = module.copy_annotations(inner, |op, _| op.section() == Section::ExecutionMode);
     module.set_annotations(wrapper.declaration(module), modes);

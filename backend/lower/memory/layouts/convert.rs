@@ -148,7 +148,7 @@ fn parts_to_convert(module: &Module, from: Type, to: Type) -> Result<u32> {
 }
 
 /// The memory operands of a `CopyMemory` for its target and for its source. One list serves for both.
-pub(super) fn split_accesses(operands: &[Operand]) -> (Vec<Operand>, Vec<Operand>) {
+pub(in crate::lower::memory) fn split_accesses(operands: &[Operand]) -> (Vec<Operand>, Vec<Operand>) {
     let accesses = &operands[2..];
     match accesses.iter().skip(1).position(|operand| matches!(operand, Operand::Enum(..))) {
         Some(position) => (accesses[..=position].into(), accesses[position + 1..].into()),

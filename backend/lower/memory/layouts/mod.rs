@@ -2,9 +2,13 @@
 //!
 //! Values keep the source's types. Only what pointers point to changes, and access chains follow their bases.
 
+mod blocks;
 mod check;
 mod convert;
 
+pub(super) use convert::split_accesses;
+
+use super::pointers::first_index;
 use super::survey::is_laid_out;
 use crate::hash::HashMap;
 use crate::ir::layout::{Form, Pointer, TypeMap};
@@ -38,6 +42,9 @@ impl Conversion {
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
         let target = work.target;
         let module = work.module_mut();
+        if !target.is_kernel {
+            blocks::wrap_bare_buffers(module);
+        }
         self.types.clear();
         self.types.strides_pointers = module.uses(Op::PtrAccessChain) || module.uses(Op::InBoundsPtrAccessChain);
         self.constants.clear();
@@ -126,7 +133,9 @@ impl Convert<'_> {
         let [first, second] = [0, 1].map(|position| builder.argument(value, position).unwrap_or(Value::NONE));
         let (pointer, other) = (builder.type_of(first), builder.type_of(second));
         let pointee = builder.pointee(pointer);
-        if let (TypeKind::Pointer(class, pointee), Some(skipped)) = (builder.kind(pointer), first_index(op)) {
+        if let (TypeKind::Pointer(class, pointee), Some(skipped)) =
+            (builder.kind(pointer), first_index(op).or((op == Op::CopyObject).then_some(1)))
+        {
             let part = builder.descend(pointee, builder.operands(value).get(skipped..).unwrap_or_default())?;
             let (_, form) = form_of(self.target, self.has_workgroup_blocks, class, None);
             let ty = self.state.types.pointer_like(builder, source_type, class, part, form);
@@ -150,7 +159,7 @@ impl Convert<'_> {
                 Edit::Keep
             }
             (Op::CopyMemory, Some(pointee)) if builder.pointee(other).is_some_and(|source| source != pointee) => {
-                let (for_target, for_source) = convert::split_accesses(builder.operands(value));
+                let (for_target, for_source) = split_accesses(builder.operands(value));
                 let loaded = builder.inst(Op::Load, None, (second, for_source.as_slice()));
                 let converted = self.value(builder, loaded, pointee)?;
                 builder.inst(Op::Store, None, (first, converted, for_target.as_slice()));
@@ -161,15 +170,6 @@ impl Convert<'_> {
             }
             _ => Edit::Keep,
         })
-    }
-}
-
-/// Where the indices start, for an instruction that gives a pointer into what its first operand points to.
-fn first_index(op: Op) -> Option<usize> {
-    match op {
-        Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => Some(1),
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => Some(2),
-        _ => None,
     }
 }
 
