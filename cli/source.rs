@@ -56,6 +56,8 @@ impl Source {
         let input = Input::read(path)?;
         let (words, map) = if input.is_binary() || path.extension().is_some_and(|extension| extension == "spv") {
             (input.words()?, None)
+        } else if input.text()?.trim().is_empty() {
+            return Err(Failure::new(format_args!("{} is empty", input.name)));
         } else if is_assembly(path, input.text()?) {
             let assembled = assemble_with_map(input.text()?, &Default::default());
             assembled.map(|(words, map)| (words, Some(map))).map_err(|error| input.failure(&error))?

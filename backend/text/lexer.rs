@@ -89,6 +89,9 @@ impl<'a> Lexer<'a> {
     #[inline]
     pub fn next(&mut self) -> Token<'a> {
         self.skip_while(|byte| matches!(byte, b' ' | b'\t'));
+        if self.byte().is_some_and(|byte| !byte.is_ascii()) {
+            self.skip_wide_blanks();
+        }
         let offset = self.position;
         let Some(first) = self.byte() else { return Token { class: Class::End, text: "", offset } };
         self.position += 1;
@@ -115,6 +118,13 @@ impl<'a> Lexer<'a> {
             }
         };
         Token { class, text: &self.text[offset..self.position], offset }
+    }
+
+    /// Text that was copied from a page has spaces that do not break.
+    #[cold]
+    fn skip_wide_blanks(&mut self) {
+        let rest = &self.text[self.position..];
+        self.position += rest.len() - rest.trim_start_matches([' ', '\t', '\u{a0}']).len();
     }
 
     #[inline]

@@ -106,6 +106,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
             sample.replace('\n', "\r"),
             sample.replace('\n', " \t\n\n"),
             sample.replace("    ", "\t"),
+            sample.replace("    ", "\u{a0} \u{a0}"),
             format!("\u{feff}{}", sample.trim()),
         ] {
             assert_eq!(parse(&saved).to_string(), clean);

@@ -8,7 +8,7 @@ use super::operands::Context;
 use super::{Parser, misfit};
 use crate::ir::{Annotations, Block, Builder, Operand, Type, Value};
 use crate::literal::unknown_name;
-use crate::spirv::{Kind, Op, StorageClass};
+use crate::spirv::{Kind, Op, Section, StorageClass};
 use crate::text::lexer::{Class, Token};
 use crate::text::spelling::is_shared;
 use crate::{Error, ErrorKind, Result};
@@ -78,6 +78,8 @@ impl<'a> Parser<'a> {
     fn add_instruction(&mut self, op: Op, ty: Option<Type>, annotations: Annotations, block: Option<Block>) -> Value {
         let operands = self.operands.as_slice();
         let value = match block {
+            // The operands were read by the grammar, so the builder need only check that the instruction can stand here.
+            Some(block) if op.section() == Section::Code => Builder::at(&mut self.module, block).fixed(op, ty, operands),
             Some(block) => Builder::at(&mut self.module, block).inst(op, ty, operands),
             None => self.module.add(op, ty.unwrap_or(Type::VOID), operands),
         };
@@ -179,6 +181,8 @@ impl<'a> Parser<'a> {
 fn check_form(op: Op, name: Token, result: Option<Token>, ty: Option<Type>) -> Result<()> {
     let (kind, needed) = match op {
         Op::EntryPoint => (ErrorKind::Misplaced, "`entry`"),
+        Op::Function | Op::FunctionParameter | Op::FunctionEnd => (ErrorKind::Misplaced, "`fn @name(…) { … }`"),
+        Op::Label => (ErrorKind::Misplaced, "`^name:`"),
         _ if op.is_type() => (ErrorKind::Misplaced, "an instruction; a type is defined by `type $name = …`"),
         _ if op.is_annotation() => (ErrorKind::Misplaced, "it in square brackets, after what it describes"),
         _ if result.is_some() && !op.has_result() => (ErrorKind::Operands, "an instruction that has a result"),

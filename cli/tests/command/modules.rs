@@ -40,6 +40,8 @@ fn each_form_compiles_by_name_and_from_standard_input() {
         assert_valid(&from_bytes(&bytes).unwrap(), &spirvgen::Target::VULKAN_1_2);
         assert_eq!(folder.succeed(&format!("compile --target vulkan1.2 -o - <{name}")), bytes);
     }
+    folder.write("empty.ir", "\n");
+    assert!(folder.fail(1, "compile empty.ir --target vulkan1.2").contains("empty.ir is empty"));
     folder.write("bare", "%uint = OpTypeInt 32 0\n%seven = OpSpecConstant %uint 7");
     assert!(folder.print("lift bare").contains("SpecConstant 7"));
 }
@@ -49,7 +51,7 @@ fn the_flags_of_a_target_take_effect() {
     let folder = with_kernel();
     assert!(folder.print("lift fit.ir --target opencl3.0").contains("%old"));
     assert!(!folder.print("lift fit.ir --target opencl3.0 --strip").contains("%old"));
-    assert!(folder.fail(1, "compile fit.ir --target vulkan1.3 --without Float64").contains("Float64"));
+    assert!(folder.fail(1, "compile fit.ir --target vulkan1.3 --without Shader").contains("Shader"));
     assert!(folder.fail(2, "compile fit.ir --target vulkan1.3 --with Int8,Flaot16").contains("`Float16`?"));
     assert!(folder.fail(2, "compile fit.ir").contains("--target"));
     assert!(folder.fail(2, "lift fit.ir --strip").contains("--target"));
