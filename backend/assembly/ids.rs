@@ -2,13 +2,14 @@
 
 use alloc::vec::Vec;
 
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, Token, repeated};
 use super::name_table::NameTable;
 use crate::binary::{Id, IdMap};
 use crate::literal::{self, Dialect, excerpt};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Ids<'a> {
+    text: &'a [u8],
     /// The ids of names that are decimal numbers, which most are. Those not met yet have 0.
     numbered: IdMap<u32>,
     named: NameTable<'a, Id>,
@@ -30,7 +31,7 @@ impl<'a> Ids<'a> {
         reserved.sort_unstable_by(|first, second| second.cmp(first));
         let highest_preserved = reserved.first().copied().unwrap_or(0);
         let (numbered, named) = (IdMap::growing(text.len()), NameTable::new(text));
-        Self { numbered, named, preserves_numbers, reserved, last: 0, highest_preserved }
+        Self { text: text.as_bytes(), numbered, named, preserves_numbers, reserved, last: 0, highest_preserved }
     }
 
     pub fn bound(&self) -> u32 {
@@ -40,7 +41,7 @@ impl<'a> Ids<'a> {
     /// The id of a token such as `%main`.
     #[inline(always)]
     pub fn get(&mut self, token: Token<'a>) -> Result<Id> {
-        let Some(number) = plain_number(token.text) else {
+        let Some(number) = plain_number(token, self.text) else {
             return self.named.get(token).map_or_else(|| self.add_name(token), Ok);
         };
         if self.preserves_numbers {
@@ -54,6 +55,7 @@ impl<'a> Ids<'a> {
         Ok(Id(*id))
     }
 
+    #[inline(never)]
     fn add_name(&mut self, token: Token<'a>) -> Result<Id> {
         let is_sound = |name: &&str| !name.is_empty() && name.chars().all(|part| part.is_alphanumeric() || part == '_');
         let Some(name) = token.text.strip_prefix('%').filter(is_sound) else {
@@ -85,13 +87,23 @@ fn preserved_number(name: &str) -> Option<u32> {
     literal::parse_word(name, Dialect::Assembly)
 }
 
-/// The number in a token that is `%` and up to nine digits, spelt in the one usual way.
+/// The number in a token that is `%` and up to eight digits, spelt in the one usual way. They are read all at once.
 #[inline(always)]
-fn plain_number(token: &str) -> Option<u32> {
-    match token.as_bytes() {
-        [b'%', digits @ ..] if matches!(digits, [b'1'..=b'9', ..]) && digits.len() <= 9 => {
-            digits.iter().try_fold(0, |high, digit| Some(high * 10 + char::from(*digit).to_digit(10)?))
-        }
-        _ => None,
+fn plain_number(token: Token, text: &[u8]) -> Option<u32> {
+    let [b'%', digits @ ..] = token.text.as_bytes() else { return None };
+    if !matches!(digits, [b'1'..=b'9', ..]) || digits.len() > 8 {
+        return None;
     }
+    let bytes = match text[token.offset + 1..].first_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes),
+        None => digits.iter().rfold(0, |later, &byte| later << 8 | u64::from(byte)),
+    };
+    // The shift drops what follows the token, and brings in leading zeros.
+    let values = (bytes ^ repeated(b'0')) << (8 * (8 - digits.len()));
+    if (values | values.wrapping_add(repeated(6))) & repeated(0xF0) != 0 {
+        return None;
+    }
+    let pairs = (values * 10 + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+    Some(fours as u32 * 10_000 + (fours >> 32) as u32)
 }

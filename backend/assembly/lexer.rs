@@ -21,7 +21,7 @@ pub(super) struct Lexer<'a> {
     position: usize,
 }
 
-const fn repeated(byte: u8) -> u64 {
+pub(super) const fn repeated(byte: u8) -> u64 {
     u64::from_le_bytes([byte; 8])
 }
 

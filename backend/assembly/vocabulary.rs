@@ -21,11 +21,15 @@ impl<'a> Vocabulary<'a> {
     }
 
     /// The core instruction that a token such as `OpIAdd` names.
-    #[inline]
+    #[inline(always)]
     pub fn opcode(&mut self, token: Token<'a>) -> Result<Op> {
-        self.opcodes.get(token).map_or_else(|| self.add_opcode(token), Ok)
+        match self.opcodes.get(token) {
+            Some(op) => Ok(op),
+            None => self.add_opcode(token),
+        }
     }
 
+    #[cold]
     fn add_opcode(&mut self, token: Token<'a>) -> Result<Op> {
         let op = token.text.strip_prefix("Op").and_then(|name| Set::CORE.op_named(name)).ok_or_else(|| {
             let known = names(Set::CORE).map(|name| String::from("Op") + name);
