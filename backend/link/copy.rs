@@ -27,6 +27,8 @@ pub(super) struct Copier<'a> {
     unfilled: Vec<Node>,
     /// Nodes to make, each with whether its parts have been.
     stack: Vec<(Node, bool)>,
+    /// By node: whether its parts have been stacked.
+    is_started: Vec<bool>,
     operands: Vec<Operand>,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Copier<'a> {
             sizes: Vec::new(),
             unfilled: Vec::new(),
             stack: Vec::new(),
+            is_started: vec![false; linker.node_count()],
             operands: Vec::new(),
         }
     }
@@ -93,9 +96,16 @@ impl<'a> Copier<'a> {
         self.stack.push((root, false));
         while let Some((node, is_ready)) = self.stack.pop() {
             let index = self.linker.index(node);
-            if is_ready {
+            if self.copies[index].is_some() {
+                continue;
+            } else if is_ready {
                 self.copies[index] = Some(self.make(node));
-            } else if self.copies[index].is_none() {
+            } else if core::mem::replace(&mut self.is_started[index], true) {
+                let cycle =
+                    || Error::mismatch(ErrorKind::Definition, "a constant that depends on itself", "earlier ones");
+                self.errors.report(|| self.linker.at(node, cycle()));
+                self.copies[index] = Some(Value::NONE.into());
+            } else {
                 self.stack.push((node, true));
                 self.push_parts(node);
             }

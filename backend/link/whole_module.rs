@@ -6,7 +6,7 @@ use super::copy::Copier;
 use super::{Linker, Node};
 use crate::hash::HashMap;
 use crate::ir::{Function, Item, Module, Operand, Type, Value};
-use crate::spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op, StorageClass};
+use crate::spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Extension, Op, StorageClass};
 use crate::{Error, ErrorKind};
 
 pub(super) struct WholeModule {
@@ -41,6 +41,11 @@ impl Copier<'_> {
         let module = self.linker.of(node).module;
         match module.op(node.value) {
             Op::Capability => module.operands(node.value) != [Capability::Linkage.into()],
+            Op::Extension => {
+                let name = module.operands(node.value).first().and_then(|name| name.text());
+                self.whole.keeps_exports
+                    || name.map(|name| module.text(name)) != Some(Extension::SPV_KHR_linkonce_odr.name())
+            }
             Op::MemoryModel => {
                 self.agree_on_memory_model(node);
                 false

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use spirvgen::binary::Header;
 use spirvgen::lift::{Options, lift, lift_with};
+use spirvgen::link::Linker;
 use spirvgen::reflect::reflect;
 use spirvgen::{Module, Target};
 use spirvgen_testkit::{corpus_files, parse};
@@ -10,8 +11,7 @@ use spirvgen_testkit::{corpus_files, parse};
 const SAMPLES: [&str; 2] = [include_str!("sample.ir"), include_str!("../../snapshots/basics/signs.ir")];
 
 fn samples() -> Vec<Vec<u32>> {
-    let own = SAMPLES.map(|text| parse(text).compile(&Target::VULKAN_1_3).unwrap().words().to_vec());
-    own.into_iter().collect()
+    SAMPLES.iter().map(|text| parse(text).compile(&Target::VULKAN_1_3).unwrap().words().to_vec()).collect()
 }
 
 #[test]
@@ -54,6 +54,7 @@ fn mutated_modules_never_panic() {
             Ok(module) => {
                 taken += 1;
                 reflect(&module);
+                _ = Linker::new().input("once", &module).input("twice", &module).link();
                 let text = module.to_string();
                 if let (Err(error), Ok(())) = (text.parse::<Module>(), module.verify()) {
                     panic!("seed {seed}: {error}\n{text}");

@@ -111,6 +111,8 @@ fn each_symbol_at_fault_is_named() {
 #[test]
 fn one_of_several_inline_definitions_is_kept_and_an_export_wins() {
     let inline = SQUARE.replace("Export", "LinkOnceODR").replace("FMul", "FAdd");
+    let inline = format!("Extension \"SPV_KHR_linkonce_odr\"\n{inline}");
+    assert!(!output(&[&inline, CALLER], Target::VULKAN_1_3).contains("linkonce"));
     assert_eq!(output(&[&inline, CALLER, &inline], Target::VULKAN_1_3).matches("OpFAdd").count(), 1);
     assert!(!output(&[&inline, CALLER, SQUARE], Target::VULKAN_1_3).contains("OpFAdd"));
 }
@@ -204,6 +206,12 @@ fn a_workgroup_size_constant_stays_with_its_own_entry_points() {
     let found = reflect(&lift(compile_valid(&linked, &Target::VULKAN_1_3).words()).unwrap());
     let widths: Vec<_> = found.entry_points.iter().map(|entry| entry.workgroup_size.unwrap()[0]).collect();
     assert_eq!(widths, [Count::Fixed(8), Count::Fixed(2), Count::Specialized { id: 7, default: 4 }]);
+}
+
+#[test]
+fn a_constant_that_depends_on_itself_is_refused() {
+    let error = link(&["%a: u32 = SpecConstantOp IAdd %b 1u32\n%b: u32 = SpecConstantOp IAdd %a 1u32"]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Definition);
 }
 
 #[test]

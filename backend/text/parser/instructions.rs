@@ -79,7 +79,9 @@ impl<'a> Parser<'a> {
         let operands = self.operands.as_slice();
         let value = match block {
             // The operands were read by the grammar, so the builder need only check that the instruction can stand here.
-            Some(block) if op.section() == Section::Code => Builder::at(&mut self.module, block).fixed(op, ty, operands),
+            Some(block) if op.section() == Section::Code => {
+                Builder::at(&mut self.module, block).fixed(op, ty, operands)
+            }
             Some(block) => Builder::at(&mut self.module, block).inst(op, ty, operands),
             None => self.module.add(op, ty.unwrap_or(Type::VOID), operands),
         };
