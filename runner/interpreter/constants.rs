@@ -28,7 +28,7 @@ pub(super) struct Constants {
 }
 
 /// The size of a workgroup, if the entry point has one.
-#[cfg(feature = "opencl")]
+#[cfg(any(feature = "opencl", feature = "vulkan"))]
 pub(crate) fn workgroup_size(
     module: &Rc<Module>,
     entry: Function,

@@ -90,7 +90,7 @@ impl Collective {
             index.map_or(Datum::UNKNOWN, |index| members[index].inst.datum(first).clone())
         };
         let number = |position| Some(inst.datum(position)).filter(|datum| datum.is_known()).map(Datum::bits);
-        let operand = number(first + 1);
+        let (has_value, operand) = (inst.count() > first, number(first + 1));
         let ballot = |position| {
             let bits = (0..4).rfold(0, |high, word| high << 32 | u128::from(inst.datum(position).part(word).bits()));
             Some(bits & u128::MAX.unbounded_shr(u128::BITS.saturating_sub(size)))
@@ -102,7 +102,7 @@ impl Collective {
             Op::GroupNonUniformElect => (own.lane == members[0].lane).into(),
             Op::GroupNonUniformAll | Op::GroupAll => vote(false, values()),
             Op::GroupNonUniformAny | Op::GroupAny => vote(true, values()),
-            Op::GroupNonUniformAllEqual | Op::GroupNonUniformBallot if !values().all(Datum::is_known) => Datum::UNKNOWN,
+            Op::GroupNonUniformAllEqual | Op::GroupNonUniformBallot if has_value && !values().all(Datum::is_known) => Datum::UNKNOWN,
             Op::GroupNonUniformAllEqual => {
                 let format = inst.format(first);
                 let is_equal =
@@ -112,7 +112,7 @@ impl Collective {
             Op::GroupNonUniformBallot => {
                 let voters = members
                     .iter()
-                    .filter(|member| member.inst.count() == first || member.inst.datum(first).bits() != 0);
+                    .filter(|member| !has_value || member.inst.datum(first).bits() != 0);
                 words(voters.fold(0, |mask, member| mask | 1_u128.unbounded_shl(member.lane)))
                     .map(Datum::known)
                     .into_iter()

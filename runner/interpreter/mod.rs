@@ -36,7 +36,7 @@ use spirvgen::spirv::{AddressingModel, ExecutionModel, MemoryModel, Op, StorageC
 use spirvgen::{Function, Module, Target, Value};
 
 use self::constants::Constants;
-#[cfg(feature = "opencl")]
+#[cfg(any(feature = "opencl", feature = "vulkan"))]
 pub(crate) use self::constants::workgroup_size;
 use self::fault::unmodelled;
 use self::globals::Globals;

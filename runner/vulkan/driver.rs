@@ -14,7 +14,7 @@ use crate::driver::{Driver, Executable, Pipeline, Resident, Space};
 use crate::error::misfit;
 use crate::launch::Launch;
 use crate::shared::specializations;
-use crate::{Constant, DriverError, Options, Report, Result};
+use crate::{Constant, DriverError, Options, Report, Result, interpreter};
 
 const SCALAR_LAYOUT: Feature = Feature::new("VkPhysicalDeviceVulkan12Features", "scalarBlockLayout");
 /// Drivers allow only a few dozen logical devices at once.
@@ -51,7 +51,14 @@ impl Adapter {
         )
     }
 
-    fn has_scalar_layout(&self) -> bool {
+    fn require_workgroup(&self, size: [u32; 3]) -> Result<(), DriverError> {
+    for (side, limit) in size.into_iter().zip(self.info.max_workgroup_size) {
+        self.require_at_most(limit, side.into(), "invocations along one axis of a workgroup")?;
+    }
+    self.require_at_most(self.info.max_workgroup_invocations, size.map(u64::from).iter().product(), "invocations in a workgroup")
+}
+
+fn has_scalar_layout(&self) -> bool {
         self.provides(Some(2), None) && self.has_feature(SCALAR_LAYOUT)
     }
 
@@ -134,7 +141,9 @@ impl Driver for Vulkan {
     }
 
     fn pipeline(&self, executable: &Executable, entry: usize, constants: &[Constant]) -> Result<Box<dyn Pipeline>> {
-        let reflection = executable.reflection();
+        let (module, reflection) = (&executable.module, executable.reflection());
+let size = interpreter::workgroup_size(module, module.entry_points()[entry].function, constants)?;
+size.map(|size| self.adapter.require_workgroup(size)).transpose()?;
         let entry = &reflection.entry_points[entry];
         if entry.model != ExecutionModel::GLCompute {
             return Err(misfit(format_args!("a {:?} entry point", entry.model), "a compute shader on Vulkan"));
@@ -150,13 +159,14 @@ impl Driver for Vulkan {
         // SAFETY: the promise of whoever opened the device, and the features and the interface come from the module.
         let pipeline =
             unsafe { device.compute_pipeline(&Shader { words, entry: &entry.name, specialization }, &interface) }?;
-        Ok(Box::new(Built { device, pipeline, slots, pushed: pushed as usize, timeout: self.timeout }))
+        Ok(Box::new(Built { device, pipeline, size, slots, pushed: pushed as usize, timeout: self.timeout }))
     }
 }
 
 struct Built {
     device: Rc<Device>,
     pipeline: ComputePipeline,
+ size: Option<[u32; 3]>,
     slots: Vec<Slot>,
     /// The bytes of push constants.
     pushed: usize,
@@ -169,7 +179,8 @@ impl Pipeline for Built {
     }
 
     fn run(&self, launch: &Launch) -> Result<Report> {
-        let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
+        launch.workgroup_size(self.size)?;
+let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
         let used = launch.bindings.iter().filter(|bound| is_used(bound.set, bound.binding));
         let buffers: Vec<_> = used.map(|bound| (bound.set, bound.binding, bound.buffer.resident::<Buffer>())).collect();
         let bound: Vec<_> = buffers

@@ -166,3 +166,12 @@ fn what_does_not_fit_is_explained() {
         assert!(matches!(&error, Some(RunError::Arguments(found)) if found.contains(message)), "{error:?}");
     }
 }
+
+#[test]
+fn a_workgroup_that_is_too_large_is_an_error() {
+    let module = parse("kernel @k() [LocalSize 512 512 1] { Return }");
+    on_each_device(|device| {
+        let error = device.run(&module, "k", [1; 3], Arguments::new()).unwrap_err();
+        assert!(error.to_string().contains("workgroup"), "{error}");
+    });
+}

@@ -63,6 +63,6 @@ fn compute_shaders_leave_the_same_buffers() {
             compared += 1;
         }
         println!("{compared} shaders agree");
-        assert!(files.is_empty() || compared >= 70, "only {compared} shaders ran on both");
+        assert!(files.is_empty() || compared >= 85, "only {compared} shaders ran on both");
     });
 }
