@@ -43,9 +43,12 @@ pub struct Kernel {
     constants: Vec<Constant>,
     wanted: Vec<Wanted>,
     globals: Option<(u32, u32, Buffer)>,
-    /// By the constants that its arguments settle. Only sizes of workgroup memory do, so there is nearly always one.
-    pipelines: RefCell<Vec<(Vec<Constant>, Rc<dyn Pipeline>)>>,
+    /// Only sizes of workgroup memory settle constants, so there is nearly always one.
+    pipelines: RefCell<Vec<Variant>>,
 }
+
+/// A pipeline, with the constants that its arguments settled.
+type Variant = (Vec<Constant>, Rc<dyn Pipeline>);
 
 fn globals_buffer(globals: &GlobalsBuffer) -> Result<(u32, u32, Buffer)> {
     let buffer = Buffer::new(&globals.contents);

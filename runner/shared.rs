@@ -1,4 +1,4 @@
-//! The checks that both kinds of driver need.
+//! What both kinds of driver need.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -43,3 +43,30 @@ pub(crate) fn specializations(constants: &[Constant], bool_size: usize) -> Vec<S
     let bytes = constants.iter().map(|constant| (constant.id, &bytemuck::bytes_of(&constant.bits)[..size(constant)]));
     bytes.map(|(id, bytes)| Specialization { id, bytes }).collect()
 }
+
+/// Makes a driver's device a space, by the methods of its buffers that both drivers name alike.
+macro_rules! space {
+    ($device:ty, $buffer:ty) => {
+        impl crate::driver::Space for $device {
+            fn upload(&self, bytes: &[u8]) -> crate::Result<std::rc::Rc<dyn crate::driver::Resident>> {
+                Ok(std::rc::Rc::new(self.buffer(bytes)?))
+            }
+        }
+
+        impl crate::driver::Resident for $buffer {
+            fn read(&self) -> crate::Result<Vec<u8>> {
+                Ok(Self::read(self)?)
+            }
+
+            fn write(&self, offset: usize, bytes: &[u8]) -> crate::Result<()> {
+                Ok(Self::write(self, offset, bytes)?)
+            }
+
+            fn address(&self) -> Option<u64> {
+                Self::address(self)
+            }
+        }
+    };
+}
+
+pub(crate) use space;

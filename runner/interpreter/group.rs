@@ -102,7 +102,9 @@ impl Collective {
             Op::GroupNonUniformElect => (own.lane == members[0].lane).into(),
             Op::GroupNonUniformAll | Op::GroupAll => vote(false, values()),
             Op::GroupNonUniformAny | Op::GroupAny => vote(true, values()),
-            Op::GroupNonUniformAllEqual | Op::GroupNonUniformBallot if has_value && !values().all(Datum::is_known) => Datum::UNKNOWN,
+            Op::GroupNonUniformAllEqual | Op::GroupNonUniformBallot if has_value && !values().all(Datum::is_known) => {
+                Datum::UNKNOWN
+            }
             Op::GroupNonUniformAllEqual => {
                 let format = inst.format(first);
                 let is_equal =
@@ -110,9 +112,7 @@ impl Collective {
                 members.iter().all(|other| other.inst.lanes(first).zip(inst.lanes(first)).all(is_equal)).into()
             }
             Op::GroupNonUniformBallot => {
-                let voters = members
-                    .iter()
-                    .filter(|member| !has_value || member.inst.datum(first).bits() != 0);
+                let voters = members.iter().filter(|member| !has_value || member.inst.datum(first).bits() != 0);
                 words(voters.fold(0, |mask, member| mask | 1_u128.unbounded_shl(member.lane)))
                     .map(Datum::known)
                     .into_iter()

@@ -30,9 +30,15 @@ impl Memory<'_> {
         }
     }
 
-    /// Stores a variable's first value, if it has one. `datum_of` gives the value of a constant.
+    /// Stores a variable's first value, if it has one. A generic global starts as zeros, as in C.
+    ///
+    /// `datum_of` gives the value of a constant.
     pub fn initialize(&mut self, variable: Value, address: u64, datum_of: impl Fn(Value) -> Datum) -> Result<()> {
         let initializer = self.module.operands(variable).last().and_then(|operand| operand.value());
+        let class = self.module.storage_class(self.module.type_of(variable));
+        if class == Some(StorageClass::Generic) && self.module.is_global(variable) {
+            self.heap.at(address).unknown.fill(0);
+        }
         initializer.map_or(Ok(()), |first| self.store(self.held_type(variable), Pointer::to(address), &datum_of(first)))
     }
 

@@ -31,16 +31,18 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use spirvgen::ir::Item;
+use spirvgen::ir::{Item, TypeKind};
 use spirvgen::spirv::{AddressingModel, ExecutionModel, MemoryModel, Op, StorageClass};
 use spirvgen::{Function, Module, Target, Value};
 
+use self::code::Code;
 use self::constants::Constants;
 #[cfg(any(feature = "opencl", feature = "vulkan"))]
 pub(crate) use self::constants::workgroup_size;
 use self::fault::unmodelled;
 use self::globals::Globals;
 use self::heap::Heap;
+use self::inst::Inst;
 use self::invocation::Machine;
 use self::memory::Memory;
 use self::position::Position;
@@ -84,8 +86,6 @@ impl Driver for Interpreter {
         let refuse = |what: &dyn std::fmt::Display| Err(unmodelled(what).at(&module, entry.declaration(&module)));
         if !matches!(model, ExecutionModel::Kernel | ExecutionModel::GLCompute) {
             return refuse(&format_args!("the {model:?} stage"));
-        } else if declares(AddressingModel::Physical32.into()) {
-            return refuse(&"32-bit addresses");
         } else if !(self.options.subgroup_size.is_power_of_two() && self.options.subgroup_size <= u128::BITS) {
             let size = self.options.subgroup_size;
             return Err(RunError::Arguments(format!(
@@ -94,9 +94,29 @@ impl Driver for Interpreter {
         }
         let (is_opencl, constants) =
             (declares(MemoryModel::OpenCL.into()), Constants::new(&module, entry, given, true)?);
+        if declares(AddressingModel::Physical32.into()) && shows_pointer_width(&module, &constants.code) {
+            return refuse(&"32-bit pointers as integers, or in aggregates and buffers");
+        }
         let (heap, options, lasting) = (Rc::clone(&self.heap), self.options, RefCell::default());
         Ok(Box::new(Decoded { module, entry, constants, is_opencl, heap, options, lasting }))
     }
+}
+
+/// Whether the program can tell that the interpreter's pointers have 64 bits.
+fn shows_pointer_width(module: &Module, code: &Code) -> bool {
+    let is_pointer = |ty| module.storage_class(ty).is_some();
+    let is_local = |ty| module.storage_class(ty) == Some(StorageClass::Function);
+    let converts = |value| {
+        let from = module.argument(value, usize::from(module.op(value) == Op::SpecConstantOp));
+        let op = Inst::new(module, value, &[], &[]).op;
+        matches!(op, Op::ConvertPtrToU | Op::ConvertUToPtr | Op::Bitcast)
+            && from.is_some_and(|from| is_pointer(module.type_of(from)) != is_pointer(module.type_of(value)))
+    };
+    let holds_pointer = |ty| {
+        !is_local(ty) && module.members(ty).any(is_pointer) && module.kind(ty) != TypeKind::Other(Op::TypeFunction)
+    };
+    code.steps.iter().map(|step| step.value).chain(code.globals.iter().copied()).any(converts)
+        || module.types().any(holds_pointer)
 }
 
 /// An entry point that is ready to run.

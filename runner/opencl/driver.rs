@@ -7,10 +7,10 @@ use spirvgen::Target;
 use spirvgen::spirv::{Capability, StorageClass, Version};
 
 use super::{Argument, Buffer, Device, Info, Program, Range};
-use crate::driver::{Driver, Executable, Pipeline, Resident, Space};
+use crate::driver::{Driver, Executable, Pipeline, Space};
 use crate::error::misfit;
 use crate::launch::{Launch, Passed};
-use crate::shared::specializations;
+use crate::shared::{space, specializations};
 use crate::{Constant, Options, Report, Result, interpreter};
 
 /// The capabilities that a device has if it has this extension, and else lacks.
@@ -119,22 +119,4 @@ impl Pipeline for Built {
     }
 }
 
-impl Space for Device {
-    fn upload(&self, bytes: &[u8]) -> Result<Rc<dyn Resident>> {
-        Ok(Rc::new(self.buffer(bytes)?))
-    }
-}
-
-impl Resident for Buffer {
-    fn read(&self) -> Result<Vec<u8>> {
-        Ok(Self::read(self)?)
-    }
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        Ok(Self::write(self, offset, bytes)?)
-    }
-
-    fn address(&self) -> Option<u64> {
-        Self::address(self)
-    }
-}
+space!(Device, Buffer);

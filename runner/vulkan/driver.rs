@@ -10,10 +10,10 @@ use spirvgen::reflect::{Binding, Count, Descriptor};
 use spirvgen::spirv::{self, Capability, ExecutionModel, Kind, VulkanEnabler};
 
 use super::{Adapter, Bound, Buffer, ComputePipeline, Device, Feature, Interface, Shader, Slot};
-use crate::driver::{Driver, Executable, Pipeline, Resident, Space};
+use crate::driver::{Driver, Executable, Pipeline, Space};
 use crate::error::misfit;
 use crate::launch::Launch;
-use crate::shared::specializations;
+use crate::shared::{space, specializations};
 use crate::{Constant, DriverError, Options, Report, Result, interpreter};
 
 const SCALAR_LAYOUT: Feature = Feature::new("VkPhysicalDeviceVulkan12Features", "scalarBlockLayout");
@@ -52,13 +52,17 @@ impl Adapter {
     }
 
     fn require_workgroup(&self, size: [u32; 3]) -> Result<(), DriverError> {
-    for (side, limit) in size.into_iter().zip(self.info.max_workgroup_size) {
-        self.require_at_most(limit, side.into(), "invocations along one axis of a workgroup")?;
+        for (side, limit) in size.into_iter().zip(self.info.max_workgroup_size) {
+            self.require_at_most(limit, side.into(), "invocations along one axis of a workgroup")?;
+        }
+        self.require_at_most(
+            self.info.max_workgroup_invocations,
+            size.map(u64::from).iter().product(),
+            "invocations in a workgroup",
+        )
     }
-    self.require_at_most(self.info.max_workgroup_invocations, size.map(u64::from).iter().product(), "invocations in a workgroup")
-}
 
-fn has_scalar_layout(&self) -> bool {
+    fn has_scalar_layout(&self) -> bool {
         self.provides(Some(2), None) && self.has_feature(SCALAR_LAYOUT)
     }
 
@@ -142,8 +146,8 @@ impl Driver for Vulkan {
 
     fn pipeline(&self, executable: &Executable, entry: usize, constants: &[Constant]) -> Result<Box<dyn Pipeline>> {
         let (module, reflection) = (&executable.module, executable.reflection());
-let size = interpreter::workgroup_size(module, module.entry_points()[entry].function, constants)?;
-size.map(|size| self.adapter.require_workgroup(size)).transpose()?;
+        let size = interpreter::workgroup_size(module, module.entry_points()[entry].function, constants)?;
+        size.map(|size| self.adapter.require_workgroup(size)).transpose()?;
         let entry = &reflection.entry_points[entry];
         if entry.model != ExecutionModel::GLCompute {
             return Err(misfit(format_args!("a {:?} entry point", entry.model), "a compute shader on Vulkan"));
@@ -166,7 +170,7 @@ size.map(|size| self.adapter.require_workgroup(size)).transpose()?;
 struct Built {
     device: Rc<Device>,
     pipeline: ComputePipeline,
- size: Option<[u32; 3]>,
+    size: Option<[u32; 3]>,
     slots: Vec<Slot>,
     /// The bytes of push constants.
     pushed: usize,
@@ -180,7 +184,7 @@ impl Pipeline for Built {
 
     fn run(&self, launch: &Launch) -> Result<Report> {
         launch.workgroup_size(self.size)?;
-let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
+        let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.binding) == (set, binding));
         let used = launch.bindings.iter().filter(|bound| is_used(bound.set, bound.binding));
         let buffers: Vec<_> = used.map(|bound| (bound.set, bound.binding, bound.buffer.resident::<Buffer>())).collect();
         let bound: Vec<_> = buffers
@@ -193,22 +197,4 @@ let is_used = |set, binding| self.slots.iter().any(|slot| (slot.set, slot.bindin
     }
 }
 
-impl Space for Device {
-    fn upload(&self, bytes: &[u8]) -> Result<Rc<dyn Resident>> {
-        Ok(Rc::new(self.buffer(bytes)?))
-    }
-}
-
-impl Resident for Buffer {
-    fn read(&self) -> Result<Vec<u8>> {
-        Ok(Self::read(self)?)
-    }
-
-    fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
-        Ok(Self::write(self, offset, bytes)?)
-    }
-
-    fn address(&self) -> Option<u64> {
-        Self::address(self)
-    }
-}
+space!(Device, Buffer);

@@ -1,9 +1,10 @@
-//! The interpreter beside lavapipe, on the compute shaders of the corpus.
+//! The interpreter on the corpus: its compute shaders beside lavapipe, and its OpenCL kernels.
 
+use spirvgen::ir::{LayoutRules, Layouts};
 use spirvgen::lift::lift;
 use spirvgen::reflect::{Descriptor, reflect};
-use spirvgen::spirv::{Class, ExecutionModel};
-use spirvgen_runner::{Arguments, Buffer, Device, DeviceKind, Options};
+use spirvgen::spirv::{Class, ExecutionModel, StorageClass};
+use spirvgen_runner::{Arguments, Buffer, Device, DeviceKind, Options, RunError};
 use spirvgen_testkit::{CorpusFile, corpus_files, with_driver};
 
 use crate::open;
@@ -65,4 +66,31 @@ fn compute_shaders_leave_the_same_buffers() {
         println!("{compared} shaders agree");
         assert!(files.is_empty() || compared >= 85, "only {compared} shaders ran on both");
     });
+}
+
+#[test]
+fn kernels_end_or_stop_at_a_fault() {
+    let (files, mut ended) = (corpus_files(), 0);
+    let device = Device::interpreter_with(Options { step_limit: 20_000, ..Options::default() });
+    for file in files.iter().filter(|file| file.vulkan.is_none()) {
+        let (Ok(module), Ok(program)) = (lift(&file.words), device.load(&file.words)) else { continue };
+        let layouts = Layouts::new(&module, LayoutRules::C);
+        for entry in module.entry_points().iter().filter(|entry| entry.model == ExecutionModel::Kernel) {
+            let ones = |ty| vec![1; layouts.extent(&module, ty).map_or(0, |extent| extent.size as usize)];
+            let types = module.parameters(entry.function).iter().map(|&parameter| module.type_of(parameter));
+            let arguments = types.fold(Arguments::new(), |arguments, ty| match module.storage_class(ty) {
+                Some(StorageClass::Workgroup) => arguments.workgroup_memory(BUFFER_WORDS),
+                Some(StorageClass::Function) => arguments.bytes(&ones(module.pointee(ty).unwrap_or(ty))),
+                Some(_) => arguments.input(&[1_u32; BUFFER_WORDS]),
+                None => arguments.bytes(&ones(ty)),
+            });
+            match program.kernel(module.text(entry.name)).and_then(|kernel| kernel.dispatch([1; 3], arguments)) {
+                Ok(_) => ended += 1,
+                Err(RunError::Fault(_, why)) => println!("FAULT {file}: {}", why.message()),
+                Err(error) => assert!(error.to_string().contains("needed a pointer or plain data"), "{file}: {error}"),
+            }
+        }
+    }
+    println!("{ended} kernels end");
+    assert!(files.is_empty() || ended >= 200, "only {ended} kernels end");
 }

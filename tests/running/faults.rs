@@ -155,3 +155,10 @@ fn a_test_whose_result_is_undefined_does_not_pass() {
         assert!(matches!(program.unwrap().run_test("t"), Err(RunError::Fault(FaultKind::Undefined, _))));
     }
 }
+
+#[test]
+fn pointers_of_32_bits_run_until_their_bits_show() {
+    let run = |body| results(&Device::interpreter(), 1, 2, "MemoryModel Physical32 OpenCL", body);
+    assert_eq!(run("%result = IAdd %i 1"), Ok(vec![1, 2]));
+    assert!(matches!(run("%result: u32 = ConvertPtrToU %out"), Err(RunError::Fault(FaultKind::Unmodelled, _))));
+}

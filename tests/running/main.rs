@@ -13,8 +13,8 @@ use spirvgen_testkit::{parse, with_driver};
 /// Runs `body` on the interpreter, and on each driver in a process of its own.
 fn on_each_device(body: impl Fn(&Device)) {
     body(&Device::interpreter());
-    with_driver("lavapipe", || body(&open(DeviceKind::Vulkan)));
     with_driver("PoCL", || body(&open(DeviceKind::OpenCl)));
+    with_driver("lavapipe", || body(&open(DeviceKind::Vulkan)));
 }
 
 fn open(kind: DeviceKind) -> Device {

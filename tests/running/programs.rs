@@ -173,3 +173,15 @@ fn printing_is_the_same_before_and_after_lowering() {
     let error = results(&device, 1, 1, "", "printf \"i is %u\" %i \n %result = UDiv %i %i").unwrap_err();
     assert!(error.to_string().ends_with(r#"division by zero (it last printed "i is 0")"#), "{error}");
 }
+
+#[test]
+fn a_generic_global_starts_as_zero() {
+    assert_eq!(
+        interpreted(
+            1,
+            "%global = Variable Generic u32",
+            "%x = Load %global \n %y = IAdd %x 2 \n %result = UDiv 6u32 %y"
+        ),
+        [3]
+    );
+}
