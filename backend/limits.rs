@@ -77,9 +77,6 @@ pub const MAX_SWITCH_CASES: usize = 16_383;
 /// The deepest nesting of control flow in the output, by SPIR-V's universal limits. Deeper input is flattened.
 pub const MAX_NESTING: u32 = 1023;
 
-/// The most variables in one function of the output, by SPIR-V's universal limits.
-pub const MAX_LOCALS: usize = 524_287;
-
 /// The most instructions in all the extra copies of functions that are made for different pointer arguments.
 pub const MAX_SPECIALIZED_INSTRUCTIONS: usize = 1 << 20;
 

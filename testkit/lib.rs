@@ -16,6 +16,7 @@ mod isolation;
 mod modules;
 pub mod mutation;
 mod needs;
+pub mod shapes;
 mod tools;
 
 pub use isolation::with_driver;

@@ -218,6 +218,9 @@ impl Walk<'_> {
         let arms = successors.iter().copied().filter(|&to| join == NONE && !falls && self.is_arm(&branch, to));
         let last = arms.max_by_key(|&arm| self.cfg.weight(arm));
 
+        if falls {
+            self.order_cases(&branch);
+        }
         let first_step = self.state.steps.len();
         let mut last_arm = None;
         for position in 1..self.module.operands(end_of(self.module, header)).len() as u32 {
@@ -245,9 +248,6 @@ impl Walk<'_> {
         }
         self.state.steps.extend(last_arm);
         self.state.steps[first_step..].reverse();
-        if falls {
-            self.order_cases(&branch);
-        }
     }
 
     /// Lists each case right before the one that it falls into.

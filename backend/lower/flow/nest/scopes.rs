@@ -224,9 +224,15 @@ impl Walk<'_> {
         };
         let mut to = first.jump.to;
         self.each_arrival(scope, |_, jump| to = if jump.to == to { to } else { NONE });
-        let jump = if to == NONE { routed(self.mix(scope), 0) } else { self.gather(scope, to) };
-        self.send(jump, scope.pending);
-        jump.source
+        if to != NONE {
+            let jump = self.gather(scope, to);
+            self.send(jump, scope.pending);
+            return jump.source;
+        }
+        let landing = self.mix(scope);
+        let (block, pending) = self.take_continues(landing, scope.pending);
+        self.send(routed(block, 0), pending);
+        landing
     }
 
     /// A new block where jumps to several targets meet, each with the route set.
@@ -243,22 +249,43 @@ impl Walk<'_> {
         landing
     }
 
+    /// Ends a block with a test of the route. Its first edge is taken on the way to `number`.
+    fn test(&mut self, block: Block, number: u32, ways: [Block; 2]) {
+        let (route, wanted) = (self.route.get(self.module, self.function, block), self.module.u32(number));
+        let is_wanted = before_end(self.module, block, Op::IEqual, Type::BOOL, (route, wanted));
+        set_end(self.module, block, Op::BranchConditional, (is_wanted, ways));
+    }
+
+    /// No jump may pass through a continue target, so those for it part from the rest here. Gives the block where the
+    /// rest go on, and their targets.
+    fn take_continues(&mut self, block: Block, pending: u128) -> (Block, u128) {
+        let (nearest, hop) = (1 << pending.ilog2(), self.hop(pending.ilog2()));
+        let Scope { kind: Kind::Continue(header), follower, .. } = self.state.scopes[hop] else {
+            return (block, pending);
+        };
+        if pending == nearest {
+            return (block, pending);
+        }
+        let rest = new_block(self.module, self.function, Op::Branch, block);
+        self.test(block, if follower == NONE { header } else { follower }, [block, rest]);
+        self.arrive(hop, routed(block, 1), nearest);
+        (rest, pending & !nearest)
+    }
+
     /// Ends a scope with a test of whether a jump is for its follower.
     fn test_route(&mut self, scope: &Scope, passing: u128) -> Block {
         let (landing, follower) = (self.mix(scope), self.block(scope.follower));
-        let route = self.route.get(self.module, self.function, landing);
         self.state.phis.demote(scope.follower);
         if scope.has_more {
             // Followers stand side by side, each in a switch that all other jumps skip.
-            let next = self.plan[scope.follower].next;
+            let (route, next) = (self.route.get(self.module, self.function, landing), self.plan[scope.follower].next);
             set_end(self.module, landing, Op::Switch, (route, landing, scope.follower, follower));
             self.push(Kind::Switch, landing, None, next, self.plan[next].next != NONE);
             self.arrive(self.state.scopes.len() - 1, routed(landing, 1), scope.pending);
         } else {
-            let own = self.module.u32(scope.follower);
-            let is_own = before_end(self.module, landing, Op::IEqual, Type::BOOL, (route, own));
-            set_end(self.module, landing, Op::BranchConditional, (is_own, follower, landing));
-            self.send(routed(landing, 2), passing);
+            let (block, passing) = self.take_continues(landing, passing);
+            self.test(block, scope.follower, [follower, block]);
+            self.send(routed(block, 2), passing);
         }
         self.state.steps.push(Step::Enter(scope.follower));
         landing

@@ -3,7 +3,7 @@
 //! A selection's merge is reached by running off the end of an arm. A switch's can also be reached by a break from
 //! inside selections, so a join that needs that gets a switch with no cases around its branch.
 
-use super::{NONE, Place, Plan};
+use super::{NONE, Node, Place, Plan};
 use crate::ir::Cfg;
 
 /// A join of more edges than this is reached by breaks, since each edge may take a selection of its own.
@@ -18,34 +18,46 @@ impl Plan {
         if has_switch {
             self.find_joins_reached(cfg);
         }
-        for number in self.numbers() {
-            let node = self[number];
-            let parent = self[node.parent];
-            let is_last = match node.place {
-                Place::Arm => parent.joins == NONE && parent.exits == NONE,
-                Place::Join => node.next == NONE && parent.exits == NONE,
-                Place::Latch => parent.exits == NONE,
-                Place::Exit => node.next == NONE,
-                Place::Case => false,
-            };
-            if is_last {
-                self[number].first_in_sequence = parent.first_in_sequence;
-            }
-            if node.is_switch && node.joins == NONE {
-                self.put_long_case_after(cfg, number);
-            }
-        }
-        for number in self.numbers() {
+        for number in self.numbers().rev() {
+            let join = self[number].joins;
             if self[number].is_switch {
                 self.find_fall_throughs(cfg, number);
-            } else if let join = self[number].joins
-                && join != NONE
-            {
-                let is_arm = |first| self[first].parent == number && self[first].place == Place::Arm;
-                let runs_into = self.ends_sequences(cfg, join).all(|first| first.is_some_and(is_arm));
-                self[join].needs_break = !runs_into;
+                self.put_long_case_after(cfg, number);
+            } else if join != NONE {
+                let is_arm = |plan: &Self, first: u32| plan[first].parent == number && plan[first].place == Place::Arm;
+                self[join].needs_break = !self.ends_sequences(cfg, join, is_arm);
             }
+            self.extend_sequences(cfg, number);
         }
+    }
+
+    /// Puts a block at the start of the sequence of each child that nothing of its own follows.
+    fn extend_sequences(&mut self, cfg: &Cfg, number: u32) {
+        let Node { joins, exits, latch, .. } = self[number];
+        if exits == NONE && latch != NONE {
+            self[latch].earlier = number;
+        }
+        let mut last = if exits == NONE { joins } else { exits };
+        if last == NONE {
+            for &to in cfg.successors(number) {
+                if to > number && self[to].place == Place::Arm && self[to].falls_into == NONE {
+                    self[to].earlier = number;
+                }
+            }
+            return;
+        }
+        while self[last].next != NONE {
+            last = self[last].next;
+        }
+        self[last].earlier = number;
+    }
+
+    fn first_in_sequence(&mut self, mut number: u32) -> u32 {
+        while self[number].earlier != number {
+            self[number].earlier = self[self[number].earlier].earlier;
+            number = self[number].earlier;
+        }
+        number
     }
 
     fn link_followers(&mut self) {
@@ -79,6 +91,9 @@ impl Plan {
 
     /// No break leaves two switches, so a ladder of them would nest.
     fn put_long_case_after(&mut self, cfg: &Cfg, switch: u32) {
+        if self[switch].joins != NONE || cfg.successors(switch).iter().any(|&to| self[to].falls_into != NONE) {
+            return;
+        }
         let is_long = |&to: &u32| {
             to > switch && self[to].place == Place::Arm && cfg.weight(to) > LONG && self.scratch[to as usize] < switch
         };
@@ -87,12 +102,15 @@ impl Plan {
         }
     }
 
-    /// For each edge to a join but its parent's, the first block of the sequence that the edge ends, if it ends one.
-    fn ends_sequences(&self, cfg: &Cfg, join: u32) -> impl Iterator<Item = Option<u32>> {
-        let edges = &cfg.predecessors(join)[..self[join].forward_edges as usize];
-        let others = edges.iter().filter(move |&&from| from != self[join].parent).map(|&from| &self[from]);
-        let is_few = edges.len() <= FEW_EDGES as usize;
-        others.map(move |from| (is_few && from.joins == NONE && from.exits == NONE).then_some(from.first_in_sequence))
+    /// Whether each edge to a join, but its parent's, ends a sequence whose first block is accepted.
+    fn ends_sequences(&mut self, cfg: &Cfg, join: u32, mut accepts: impl FnMut(&Self, u32) -> bool) -> bool {
+        let Node { forward_edges, parent, .. } = self[join];
+        let edges = cfg.predecessors(join)[..forward_edges as usize].iter();
+        forward_edges <= FEW_EDGES
+            && edges.filter(|&&from| from != parent).all(|&from| {
+                let first = self.first_in_sequence(from);
+                self[from].joins == NONE && self[from].exits == NONE && accepts(self, first)
+            })
     }
 
     /// Takes from a switch's joins the cases that one other case runs into.
@@ -100,7 +118,7 @@ impl Plan {
         let (mut join, mut before) = (self[switch].joins, NONE);
         while join != NONE {
             let next = self[join].next;
-            let may_be_case = next != NONE || before == NONE && self.is_passed_by(cfg, switch, join);
+            let may_be_case = next != NONE || before != NONE || self.is_passed_by(cfg, switch, join);
             match self.case_before(cfg, switch, join).filter(|_| may_be_case) {
                 Some(case) => {
                     (self[case].falls_into, self[join].place, self[join].next) = (join, Place::Case, NONE);
@@ -119,14 +137,15 @@ impl Plan {
         cfg.weight(last) <= LONG && cases.fold(self.joins_reached_by(cfg, switch), u32::min) < switch
     }
 
-    fn case_before(&self, cfg: &Cfg, switch: u32, join: u32) -> Option<u32> {
+    fn case_before(&mut self, cfg: &Cfg, switch: u32, join: u32) -> Option<u32> {
         // Invocations need not reconverge where one case falls into another.
         let is_case = cfg.predecessors(join)[0] == switch && !self[join].is_given && !self[join].is_convergent;
-        let mut firsts = self.ends_sequences(cfg, join);
-        let first = firsts.next()??;
-        let case = &self[first];
-        let is_free =
-            case.parent == switch && matches!(case.place, Place::Arm | Place::Case) && case.falls_into == NONE;
-        (is_case && is_free && firsts.all(|other| other == Some(first))).then_some(first)
+        let mut only = None;
+        let is_free = |plan: &Self, first: u32| {
+            let Node { parent, place, falls_into, .. } = plan[first];
+            let is_case = parent == switch && matches!(place, Place::Arm | Place::Case);
+            is_case && falls_into == NONE && *only.get_or_insert(first) == first
+        };
+        (is_case && self.ends_sequences(cfg, join, is_free)).then_some(only)?
     }
 }

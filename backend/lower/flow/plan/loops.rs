@@ -37,8 +37,9 @@ impl Plan {
                 self[number].next = core::mem::replace(&mut self[left].exits, number);
             }
             let own = self.innermost(number);
-            if own != NONE && cfg.successors(number).iter().any(|&to| !cfg.dominates(own, to) || to < own) {
-                self[own].has_way_out = true;
+            if own != NONE {
+                self[own].has_way_out |= cfg.successors(number).iter().any(|&to| !cfg.dominates(own, to));
+                self[own].has_switch |= self[number].is_switch;
             }
         }
         for header in self.numbers().rev() {
@@ -52,14 +53,7 @@ impl Plan {
                 candidate = core::mem::replace(&mut self[candidate].next, NONE);
             }
             loops.waiting.sort_unstable();
-            self.choose_exits(subject, cfg, header, &mut loops.waiting);
-            let outer = self[header].around;
-            for &exit in &loops.waiting {
-                (self[exit].parent, self[exit].place) = (header, Place::Exit);
-                if self[exit].around != outer {
-                    self[exit].next = core::mem::replace(&mut self[outer].exits, exit);
-                }
-            }
+            self.choose_exits(subject, cfg, header, &loops.waiting);
         }
         for header in self.numbers() {
             if self[header].is_header {
@@ -102,42 +96,75 @@ impl Plan {
         }
     }
 
-    /// Keeps those candidates, which are in order, that are to follow the loop.
-    fn choose_exits(&self, subject: &Subject, cfg: &Cfg, header: u32, candidates: &mut Vec<u32>) {
+    /// Puts some of the candidates, which are in order, after the loop, and hands on those that an outer loop may move.
+    fn choose_exits(&mut self, subject: &Subject, cfg: &Cfg, header: u32, candidates: &[u32]) {
         let given = Merge::of(subject.module, cfg.order()[header as usize]).filter(|merge| merge.next.is_some());
         let given = given.and_then(|merge| cfg.number(merge.exit)).filter(|exit| candidates.contains(exit));
+        for &exit in candidates {
+            if !self[exit].is_passed_over && cfg.weight(exit) <= LONG {
+                self[exit].is_passed_over = self.is_buried(header, self[exit].parent);
+            }
+        }
         let main = given.or_else(|| self.main_exit(cfg, header, candidates));
-        let (mut kept, mut latest) = (0, NONE);
-        candidates.retain(|&exit| {
-            let node = &self[exit];
+        let (outer, mut moved, mut latest) = (self[header].around, 0, NONE);
+        for &exit in candidates {
+            let node = self[exit];
             let is_long = node.escapes_to < exit && cfg.weight(exit) > LONG;
             let is_wanted = Some(exit) == main || given.is_none() && (node.is_convergent || is_long);
             // What follows the loop cannot branch back into it.
             let is_reached = node.forward_edges > 1
-                && (kept > 1 || kept == 1 && cfg.predecessors(exit).iter().any(|&from| cfg.dominates(latest, from)));
+                && (moved > 1 || moved == 1 && cfg.predecessors(exit).iter().any(|&from| cfg.dominates(latest, from)));
+            self[exit].is_passed_over = !is_wanted && !is_reached;
             if is_wanted || is_reached {
-                (kept, latest) = (kept + 1, exit);
+                (moved, latest) = (moved + 1, exit);
+                (self[exit].parent, self[exit].place) = (header, Place::Exit);
             }
-            is_wanted || is_reached
-        });
+            if node.around != outer && (is_wanted || node.forward_edges > 1) {
+                self[exit].next = core::mem::replace(&mut self[outer].exits, exit);
+            }
+        }
+    }
+
+    /// Whether a block of a loop has stayed inside an inner one, so that no break leads from it out of both.
+    fn is_buried(&mut self, header: u32, start: u32) -> bool {
+        let mut top = start;
+        while top != header && self[top].is_buried.is_none() && !self[top].is_passed_over {
+            top = self[top].parent;
+        }
+        let is_buried = top != header && self[top].is_buried.unwrap_or(true);
+        let mut number = start;
+        while number != top {
+            self[number].is_buried = Some(is_buried);
+            number = self[number].parent;
+        }
+        is_buried
     }
 
     /// The candidate that the source most likely had after the loop.
     fn main_exit(&self, cfg: &Cfg, header: u32, candidates: &[u32]) -> Option<u32> {
         let goes_on = |exit: u32| self[exit].escapes_to < header;
-        let main = candidates.iter().copied().max_by_key(|&exit| {
+        // A switch can `continue` only to a block that leaves the loop for its merge.
+        let continued =
+            self.sole_latch(cfg, header).filter(|&latch| self[header].has_switch && self[latch].forward_edges > 1);
+        let candidates = candidates.iter().copied().filter(|&exit| !self[exit].is_passed_over);
+        let main = candidates.clone().max_by_key(|&exit| {
             let node = &self[exit];
-            let (is_end, is_join) = (node.escapes_to == exit, node.forward_edges > 1);
-            (goes_on(exit), is_end, is_join, node.is_convergent, cfg.weight(exit), core::cmp::Reverse(node.parent))
+            let (is_end, is_join) = (node.escapes_to == exit, node.forward_edges > 1 && !self[node.parent].is_switch);
+            let weight = cfg.weight(exit) + if continued == Some(node.parent) { LONG } else { 0 };
+            (goes_on(exit), is_end, is_join, node.is_convergent, weight, core::cmp::Reverse(node.parent))
         })?;
         // Where the loop is also left for a block outside, that is its merge, and a short way there stays inside.
-        let has_other_way = self[header].has_way_out || candidates.iter().any(|&exit| exit != main && goes_on(exit));
+        let has_other_way = self[header].has_way_out || { candidates }.any(|exit| exit != main && goes_on(exit));
         (!has_other_way || goes_on(main) && cfg.weight(main) > SHORT).then_some(main)
+    }
+
+    fn sole_latch(&self, cfg: &Cfg, header: u32) -> Option<u32> {
+        if let &[latch] = &cfg.predecessors(header)[self[header].forward_edges as usize..] { Some(latch) } else { None }
     }
 
     /// The block with the only back edge is the continue target, if all else that it can do is to leave the loop.
     fn choose_latch(&mut self, subject: &Subject, cfg: &Cfg, header: u32) {
-        let &[latch] = &cfg.predecessors(header)[self[header].forward_edges as usize..] else { return };
+        let Some(latch) = self.sole_latch(cfg, header) else { return };
         let is_outside = |&to: &u32| {
             let is_after = self[to].place == Place::Exit && self[to].parent <= header;
             to <= header || is_after || !cfg.dominates(header, to)

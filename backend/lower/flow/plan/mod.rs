@@ -59,13 +59,19 @@ pub(super) struct Node {
     is_convergent: bool,
     /// Of a header: whether the loop's own blocks branch to one that it does not dominate.
     has_way_out: bool,
+    /// Whether it has stayed in an inner loop, and so follows an outer one only if it must.
+    is_passed_over: bool,
+    /// Whether it stands inside a loop that is within its own, once that is known.
+    is_buried: Option<bool>,
+    /// Of a header: whether one of the loop's own blocks ends in a switch.
+    has_switch: bool,
     forward_edges: u32,
     /// The header of the innermost natural loop that holds it, its own aside.
     around: u32,
     /// The highest block in the dominator tree under which lies the target of an edge from below here.
     escapes_to: u32,
-    /// The first block of the sequence that it ends: only a parent's constructs lie between the two and what follows.
-    first_in_sequence: u32,
+    /// A block above it whose code it ends, so that what follows that one comes next; or else itself.
+    earlier: u32,
 }
 
 #[derive(Debug, Default)]
@@ -131,10 +137,13 @@ impl Plan {
                 is_given,
                 is_convergent: false,
                 has_way_out: false,
+                is_passed_over: false,
+                is_buried: None,
+                has_switch: false,
                 forward_edges: forward_edges as u32,
                 around: NONE,
                 escapes_to: number,
-                first_in_sequence: number,
+                earlier: number,
             }
         }));
     }
