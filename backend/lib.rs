@@ -17,7 +17,6 @@ pub mod lift;
 pub mod limits;
 #[cfg(feature = "link")]
 pub mod link;
-#[cfg(any(feature = "assembly", feature = "text"))]
 mod literal;
 mod lower;
 pub mod needs;

@@ -82,3 +82,6 @@ pub const MAX_SPECIALIZED_INSTRUCTIONS: usize = 1 << 20;
 
 /// The most steps in working out where pointers lead, on a target that has no generic pointers.
 pub const MAX_POINTER_STEPS: usize = 1 << 26;
+
+/// The most emulated integers and lanes that one load or store may reach, in memory that the host sees.
+pub const MAX_EMULATED_PIECES: u32 = 16_384;

@@ -9,25 +9,29 @@ pub fn table(Table(rows): &Table) -> TokenStream {
     let is_first = |&(index, row): &(usize, &Row)| rows[..index].iter().all(|earlier| earlier.root != row.root);
     let roots = rows.iter().enumerate().filter(is_first).map(|(_, row)| path(&row.root));
     let mut assertions = TokenStream::new();
-    let arms: Vec<_> = rows.iter().map(|row| arm(row, &mut assertions)).collect();
+    let arms: Vec<_> = rows.iter().enumerate().map(|(index, row)| arm(index, row, &mut assertions)).collect();
+    let heads = rows.iter().map(head);
     quote!({
         #assertions
         #[allow(unused_variables, unused_parens, clippy::all)]
-        let table = Table {
-            roots: &[#(#roots),*],
-            find: |it| {
-                let (target, width, lanes) = (it.target, it.width(), it.lanes());
-                match it.op() {
-                    #(#arms)*
-                    _ => None,
-                }
-            },
-        };
+        let table = Table::new(&[#(#roots),*], &[#(#heads),*], |it| {
+            let (target, width, lanes) = (it.target, it.width(), it.lanes());
+            match it.op() {
+                #(#arms)*
+                _ => None,
+            }
+        });
         table
     })
 }
 
-fn arm(row: &Row, assertions: &mut TokenStream) -> TokenStream {
+/// A row's root and classes, as text.
+fn head(row: &Row) -> String {
+    let classes: Vec<_> = row.classes.iter().map(Ident::to_string).collect();
+    format!("{}{}{}", row.root.name, if classes.is_empty() { "" } else { ": " }, classes.join(" | "))
+}
+
+fn arm(index: usize, row: &Row, assertions: &mut TokenStream) -> TokenStream {
     let root = path(&row.root);
     assertions.extend(assert_arity(&row.root, row.operands.len()));
     let (names, positions) = (&row.operands, 0..row.operands.len());
@@ -47,13 +51,13 @@ fn arm(row: &Row, assertions: &mut TokenStream) -> TokenStream {
     let guard = (!conditions.is_empty()).then(|| quote!(if #(#conditions)&&*));
 
     let result = term(&row.result, assertions);
-    quote!(#root #guard => Some(|site| {
+    quote!(#root #guard => Some((#index, |site| {
         let it = site.subject();
         let (target, width, lanes) = (site.target, it.width(), it.lanes());
         #bindings
         let result = #result;
         site.finish(result)
-    }),)
+    })),)
 }
 
 fn term(term_: &Term, assertions: &mut TokenStream) -> TokenStream {

@@ -26,8 +26,8 @@ mod parse;
 /// | `#(Scope::Subgroup)` | Rust that converts into an operand, and sees `site`, `target`, `width` and `lanes` |
 /// | `{ let x = …; … }` | named steps |
 ///
-/// An unbound name, a wrong arity and a row that can never match are errors at that row. The expansion is a `Table`,
-/// and uses `Table`, `Op` and `Class` from the scope around it.
+/// An unbound name, a wrong arity and a row that can never match are errors at that row. The expansion is
+/// `Table::new(roots, heads, find)`, and uses `Table`, `Op` and `Class` from the scope around it.
 #[proc_macro]
 pub fn rules(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
     let table = syn::parse::<parse::Table>(input).and_then(|table| check::check(&table).map(|()| table));

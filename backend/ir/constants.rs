@@ -1,7 +1,9 @@
 //! Constants and global variables: making them, and reading constants back.
 
 use super::{Module, Operands, Type, TypeKind, Value};
-use crate::spirv::{Class, Decoration, Op, StorageClass};
+use crate::binary::NumberType;
+use crate::literal::{Dialect, parse_number};
+use crate::spirv::{Class, Decoration, FPEncoding, Op, StorageClass};
 
 /// An integer of `width` bits as SPIR-V stores it: low word first, the last word extended by sign or by zeros.
 pub(crate) struct IntWords<F> {
@@ -25,6 +27,21 @@ impl<F: Fn(u32) -> u32> Operands for IntWords<F> {
 #[inline]
 pub(super) fn word_of(value: i128, index: u32) -> u32 {
     (value >> (32 * index).min(i128::BITS - 1)) as u32
+}
+
+/// The bits of the half, bfloat16 or 8-bit float that is nearest to `value`, which is how its literal is read.
+fn round_float(value: f64, ty: NumberType) -> crate::Result<u64> {
+    let (mut words, sign) = (vec![], u32::from(value.is_sign_negative()) << (ty.width() - 1));
+    if parse_number(&format!("{value:e}"), ty, Dialect::Plain, &mut words).is_ok() {
+        return Ok(words[0].into());
+    }
+    // Assembly reads a hex float that is too large as the top exponent.
+    parse_number("0x1p+9999", ty, Dialect::Assembly, &mut words)?;
+    Ok(u64::from(match ty {
+        NumberType::EncodedFloat(_, FPEncoding::Float8E4M3EXT) => sign | 0x7f,
+        _ if value.is_nan() => sign | words[0] | words[0] >> 1,
+        _ => sign | words[0],
+    }))
 }
 
 /// The same operand, many times.
@@ -72,12 +89,22 @@ impl Module {
         self.bits_by(ty, |index| word_of(value, index))
     }
 
-    /// A constant of type `f32` or `f64`, or of a vector of them, which gets it in every lane.
+    /// The constant of any float type that is nearest to `value`. A vector gets it in every lane.
+    ///
+    /// What is too large gives an infinity, or a NaN in E4M3, which has no infinity.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        match self.scalar(ty) {
-            Type::F32 => self.bits(ty, &[(value as f32).to_bits()]),
-            Type::F64 => self.bits_by(ty, |index| word_of(value.to_bits().into(), index)),
-            _ => self.or_none(Err(self.wrong_type(ty, "`f32` or `f64`").in_instruction(Op::Constant))),
+        let bits = match self.kind(self.scalar(ty)) {
+            TypeKind::Float { width: 32, encoding: None } => Ok((value as f32).to_bits().into()),
+            TypeKind::Float { width: 64, encoding: None } => Ok(value.to_bits()),
+            TypeKind::Float { width, encoding: None } => round_float(value, NumberType::Float(width as u16)),
+            TypeKind::Float { width, encoding: Some(encoding) } => {
+                round_float(value, NumberType::EncodedFloat(width as u16, encoding))
+            }
+            _ => Err(self.wrong_type(ty, "a float type")),
+        };
+        match bits {
+            Ok(bits) => self.bits_by(ty, |index| word_of(bits.into(), index)),
+            Err(error) => self.or_none(Err(error.in_instruction(Op::Constant))),
         }
     }
 

@@ -160,6 +160,12 @@ impl Module {
         self.used[op.index() / 64] >> (op.index() % 64) & 1 != 0
     }
 
+    /// As [`uses`](Self::uses), for a set that has a bit for each [`Op`].
+    #[inline]
+    pub(crate) fn uses_any(&self, ops: &[u64; crate::spirv::OP_COUNT.div_ceil(64)]) -> bool {
+        self.used.iter().zip(ops).fold(0, |common, (used, ops)| common | used & ops) != 0
+    }
+
     /// Stamps the instructions that are added from now on with an offset in your source, which errors then carry.
     #[inline]
     pub fn set_origin(&mut self, offset: usize) {

@@ -1,4 +1,5 @@
-//! Portable math, GLSL.std.450 and OpenCL.std. This file holds the portable operations; its children hold the sets.
+//! Portable math, GLSL.std.450 and OpenCL.std. A portable float operation shares the arm of an instruction that
+//! means the same.
 //!
 //! An operation is one arm of a `match`, which gives `None` for those that it does not know:
 //!
@@ -14,12 +15,13 @@
 mod float;
 #[path = "math_integer.rs"]
 mod integer;
+#[path = "math_portable.rs"]
+mod portable;
 #[path = "math_vector.rs"]
 mod vector;
 
 use num_bigint::BigInt;
-use num_traits::{FromPrimitive, Signed};
-use spirvgen::spirv::Op;
+use num_traits::FromPrimitive;
 
 use super::datum::Datum;
 use super::format::Format;
@@ -28,26 +30,13 @@ use crate::FloatFormat;
 
 /// One lane of the result of an operation that works lane by lane.
 pub(super) fn lanewise(lane: &Lane) -> Option<Datum> {
-    portable(lane).or_else(|| integer::lanewise(lane)).or_else(|| float::lanewise(lane))
+    portable::lanewise(lane).or_else(|| integer::lanewise(lane)).or_else(|| float::lanewise(lane))
 }
 
 /// The result of an operation that works on whole vectors or matrices.
 #[inline]
 pub(super) fn whole(inst: &Inst) -> Option<Datum> {
     vector::whole(inst)
-}
-
-fn portable(lane: &Lane) -> Option<Datum> {
-    let (result, is_float) = (lane.result, lane.result.float.is_some());
-    Some(match lane.inst.op {
-        Op::min if is_float => result.float(libm::fminimum_num(lane.float(0), lane.float(1))),
-        Op::max if is_float => result.float(libm::fmaximum_num(lane.float(0), lane.float(1))),
-        Op::abs if is_float => result.float(lane.float(0).abs()),
-        Op::min => result.int(lane.int(0).min(lane.int(1))),
-        Op::max => result.int(lane.int(0).max(lane.int(1))),
-        Op::abs => result.int(lane.int(0).abs()),
-        _ => return None,
-    })
 }
 
 /// `a * b + c`, rounded once.

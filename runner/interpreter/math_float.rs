@@ -1,4 +1,4 @@
-//! The float instructions of GLSL.std.450 and OpenCL.std that work lane by lane.
+//! The float operations and instructions of GLSL.std.450 and OpenCL.std that work lane by lane.
 //!
 //! They come from `libm`, so the results are the same on every host.
 
@@ -27,54 +27,64 @@ fn is_undefined(op: Op, x: f64, y: f64, z: f64) -> bool {
         glsl::FMin | glsl::FMax => x.is_nan() || y.is_nan(),
         glsl::FClamp => x.is_nan() || y.is_nan() || z.is_nan() || y > z,
         glsl::NClamp | opencl::fclamp => y > z,
-        glsl::SmoothStep | opencl::smoothstep => x >= y,
+        Op::smoothstep | glsl::SmoothStep | opencl::smoothstep => x >= y,
+        Op::sign => x.is_nan(),
+        Op::step => x.is_nan() || y.is_nan(),
+        Op::sqrt => x < 0.0,
+        Op::rsqrt | Op::log | Op::log2 | Op::log10 => x <= 0.0,
+        Op::asin | Op::acos => x.abs() > 1.0,
+        Op::acosh => x < 1.0,
+        Op::atanh => x.abs() >= 1.0,
+        Op::atan2 => x == 0.0 && y == 0.0 || x.is_infinite() && y.is_infinite(),
+        Op::pow => (x.is_infinite() || y.is_infinite()) && x != 1.0 && y != 0.0,
+        Op::frexp => !x.is_finite(),
         _ => false,
     }
 }
 
 fn unary(op: Op, x: f64) -> Option<f64> {
     Some(match op {
-        glsl::FAbs | opencl::fabs => x.abs(),
-        glsl::FSign | opencl::sign if x.is_nan() => 0.0,
-        glsl::FSign | opencl::sign if x == 0.0 => x,
-        glsl::FSign | opencl::sign => x.signum(),
-        glsl::Round | glsl::RoundEven | opencl::rint => x.round_ties_even(),
-        opencl::round => x.round(),
-        glsl::Trunc | opencl::trunc => x.trunc(),
-        glsl::Floor | opencl::floor => x.floor(),
-        glsl::Ceil | opencl::ceil => x.ceil(),
-        glsl::Fract => x - x.floor(),
-        glsl::Radians | opencl::radians => x.to_radians(),
-        glsl::Degrees | opencl::degrees => x.to_degrees(),
-        glsl::Sqrt | opencl::sqrt | opencl::half_sqrt | opencl::native_sqrt => x.sqrt(),
-        glsl::InverseSqrt | opencl::rsqrt | opencl::half_rsqrt | opencl::native_rsqrt => x.sqrt().recip(),
+        Op::abs | glsl::FAbs | opencl::fabs => x.abs(),
+        Op::sign | glsl::FSign | opencl::sign if x.is_nan() => 0.0,
+        Op::sign | glsl::FSign | opencl::sign if x == 0.0 => x,
+        Op::sign | glsl::FSign | opencl::sign => x.signum(),
+        Op::round_even | glsl::Round | glsl::RoundEven | opencl::rint => x.round_ties_even(),
+        Op::round | opencl::round => x.round(),
+        Op::trunc | glsl::Trunc | opencl::trunc => x.trunc(),
+        Op::floor | glsl::Floor | opencl::floor => x.floor(),
+        Op::ceil | glsl::Ceil | opencl::ceil => x.ceil(),
+        Op::fract | glsl::Fract => x - x.floor(),
+        Op::radians | glsl::Radians | opencl::radians => x.to_radians(),
+        Op::degrees | glsl::Degrees | opencl::degrees => x.to_degrees(),
+        Op::sqrt | glsl::Sqrt | opencl::sqrt | opencl::half_sqrt | opencl::native_sqrt => x.sqrt(),
+        Op::rsqrt | glsl::InverseSqrt | opencl::rsqrt | opencl::half_rsqrt | opencl::native_rsqrt => x.sqrt().recip(),
         opencl::half_recip | opencl::native_recip => x.recip(),
         opencl::cbrt => libm::cbrt(x),
-        glsl::Sin | opencl::sin | opencl::half_sin | opencl::native_sin => libm::sin(x),
-        glsl::Cos | opencl::cos | opencl::half_cos | opencl::native_cos => libm::cos(x),
-        glsl::Tan | opencl::tan | opencl::half_tan | opencl::native_tan => libm::tan(x),
+        Op::sin | glsl::Sin | opencl::sin | opencl::half_sin | opencl::native_sin => libm::sin(x),
+        Op::cos | glsl::Cos | opencl::cos | opencl::half_cos | opencl::native_cos => libm::cos(x),
+        Op::tan | glsl::Tan | opencl::tan | opencl::half_tan | opencl::native_tan => libm::tan(x),
         opencl::sinpi => sin_pi(x),
         opencl::cospi => cos_pi(x),
         opencl::tanpi => sin_pi(x) / cos_pi(x),
-        glsl::Asin | opencl::asin => libm::asin(x),
-        glsl::Acos | opencl::acos => libm::acos(x),
-        glsl::Atan | opencl::atan => libm::atan(x),
+        Op::asin | glsl::Asin | opencl::asin => libm::asin(x),
+        Op::acos | glsl::Acos | opencl::acos => libm::acos(x),
+        Op::atan | glsl::Atan | opencl::atan => libm::atan(x),
         opencl::asinpi => libm::asin(x) / PI,
         opencl::acospi => libm::acos(x) / PI,
         opencl::atanpi => libm::atan(x) / PI,
-        glsl::Sinh | opencl::sinh => libm::sinh(x),
-        glsl::Cosh | opencl::cosh => libm::cosh(x),
-        glsl::Tanh | opencl::tanh => libm::tanh(x),
-        glsl::Asinh | opencl::asinh => libm::asinh(x),
-        glsl::Acosh | opencl::acosh => libm::acosh(x),
-        glsl::Atanh | opencl::atanh => libm::atanh(x),
-        glsl::Exp | opencl::exp | opencl::half_exp | opencl::native_exp => libm::exp(x),
-        glsl::Exp2 | opencl::exp2 | opencl::half_exp2 | opencl::native_exp2 => libm::exp2(x),
-        opencl::exp10 | opencl::half_exp10 | opencl::native_exp10 => libm::exp10(x),
+        Op::sinh | glsl::Sinh | opencl::sinh => libm::sinh(x),
+        Op::cosh | glsl::Cosh | opencl::cosh => libm::cosh(x),
+        Op::tanh | glsl::Tanh | opencl::tanh => libm::tanh(x),
+        Op::asinh | glsl::Asinh | opencl::asinh => libm::asinh(x),
+        Op::acosh | glsl::Acosh | opencl::acosh => libm::acosh(x),
+        Op::atanh | glsl::Atanh | opencl::atanh => libm::atanh(x),
+        Op::exp | glsl::Exp | opencl::exp | opencl::half_exp | opencl::native_exp => libm::exp(x),
+        Op::exp2 | glsl::Exp2 | opencl::exp2 | opencl::half_exp2 | opencl::native_exp2 => libm::exp2(x),
+        Op::exp10 | opencl::exp10 | opencl::half_exp10 | opencl::native_exp10 => libm::exp10(x),
         opencl::expm1 => libm::expm1(x),
-        glsl::Log | opencl::log | opencl::half_log | opencl::native_log => libm::log(x),
-        glsl::Log2 | opencl::log2 | opencl::half_log2 | opencl::native_log2 => libm::log2(x),
-        opencl::log10 | opencl::half_log10 | opencl::native_log10 => libm::log10(x),
+        Op::log | glsl::Log | opencl::log | opencl::half_log | opencl::native_log => libm::log(x),
+        Op::log2 | glsl::Log2 | opencl::log2 | opencl::half_log2 | opencl::native_log2 => libm::log2(x),
+        Op::log10 | opencl::log10 | opencl::half_log10 | opencl::native_log10 => libm::log10(x),
         opencl::log1p => libm::log1p(x),
         opencl::logb if x == 0.0 || !x.is_finite() => libm::log(x.abs()),
         opencl::logb => libm::ilogb(x).into(),
@@ -104,31 +114,43 @@ fn of_floats(op: Op, x: f64, y: f64, z: f64) -> Option<f64> {
         opencl::minmag if y.abs() < x.abs() => y,
         opencl::maxmag if x.abs() > y.abs() => x,
         opencl::maxmag if y.abs() > x.abs() => y,
-        glsl::FMin | glsl::NMin | opencl::fmin | opencl::fmin_common | opencl::minmag => libm::fminimum_num(x, y),
-        glsl::FMax | glsl::NMax | opencl::fmax | opencl::fmax_common | opencl::maxmag => libm::fmaximum_num(x, y),
-        glsl::FClamp | glsl::NClamp | opencl::fclamp => libm::fminimum_num(libm::fmaximum_num(x, y), z),
-        glsl::Atan2 | opencl::atan2 => libm::atan2(x, y),
+        Op::min | glsl::FMin | glsl::NMin | opencl::fmin | opencl::fmin_common | opencl::minmag => {
+            libm::fminimum_num(x, y)
+        }
+        Op::max | glsl::FMax | glsl::NMax | opencl::fmax | opencl::fmax_common | opencl::maxmag => {
+            libm::fmaximum_num(x, y)
+        }
+        Op::clamp | glsl::FClamp | glsl::NClamp | opencl::fclamp => libm::fminimum_num(libm::fmaximum_num(x, y), z),
+        Op::atan2 | glsl::Atan2 | opencl::atan2 => libm::atan2(x, y),
         opencl::atan2pi => libm::atan2(x, y) / PI,
         opencl::powr if x < 0.0 || x.is_nan() || y.is_nan() => f64::NAN,
         opencl::powr if y == 0.0 && (x == 0.0 || x.is_infinite()) || x == 1.0 && y.is_infinite() => f64::NAN,
         opencl::powr | opencl::half_powr | opencl::native_powr => libm::pow(x.abs(), y),
-        glsl::Pow | opencl::pow => libm::pow(x, y),
-        opencl::copysign => x.copysign(y),
+        Op::pow | glsl::Pow | opencl::pow => libm::pow(x, y),
+        Op::copysign | opencl::copysign => x.copysign(y),
         opencl::fdim => libm::fdim(x, y),
         opencl::fmod => x % y,
         opencl::remainder => libm::remainder(x, y),
         opencl::hypot => libm::hypot(x, y),
         opencl::half_divide | opencl::native_divide => x / y,
-        glsl::Step | opencl::step if y < x => 0.0,
-        glsl::Step | opencl::step => 1.0,
+        Op::step | glsl::Step | opencl::step if y < x => 0.0,
+        Op::step | glsl::Step | opencl::step => 1.0,
         glsl::FMix => x * (1.0 - z) + y * z,
-        opencl::mix => x + (y - x) * z,
-        glsl::SmoothStep | opencl::smoothstep => {
+        Op::mix | opencl::mix => x + (y - x) * z,
+        Op::smoothstep | glsl::SmoothStep | opencl::smoothstep => {
             let share = ((z - x) / (y - x)).clamp(0.0, 1.0);
             share * share * (3.0 - 2.0 * share)
         }
         _ => return None,
     })
+}
+
+/// Whether the power of two and the result of `ldexp` are both in the normal range.
+fn scales_exactly(lane: &Lane, x: f64, exponent: i32) -> bool {
+    let is_normal = |number: f64| {
+        lane.result.float.is_some_and(|format| (format.least_normal()..=format.largest()).contains(&number.abs()))
+    };
+    is_normal(libm::ldexp(1.0, exponent)) && (x == 0.0 || is_normal(libm::ldexp(x, exponent)))
 }
 
 /// Those that take or give an integer, give two results, or depend on the format.
@@ -139,8 +161,9 @@ fn of_mixed_types(lane: &Lane, x: f64, y: f64) -> Option<Datum> {
     // The neighbour of a float that is not 0, away from 0 or towards it.
     let neighbour = |of: Datum, away: bool| Datum::known(of.bits().wrapping_add_signed(if away { 1 } else { -1 }));
     Some(match lane.inst.op {
-        glsl::Fma | opencl::fma | opencl::mad => fused_multiply_add(lane),
-        glsl::Ldexp | opencl::ldexp => float(libm::ldexp(x, exponent())),
+        Op::fma | glsl::Fma | opencl::fma | opencl::mad => fused_multiply_add(lane),
+        Op::ldexp if !scales_exactly(lane, x, exponent()) => Datum::UNKNOWN,
+        Op::ldexp | glsl::Ldexp | opencl::ldexp => float(libm::ldexp(x, exponent())),
         opencl::pown => float(libm::pow(x, exponent().into())),
         opencl::rootn => float(match (libm::pow(x.abs(), f64::from(exponent()).recip()), exponent()) {
             (_, 0) => f64::NAN,
@@ -153,7 +176,7 @@ fn of_mixed_types(lane: &Lane, x: f64, y: f64) -> Option<Datum> {
         opencl::nextafter if x == y => float(y),
         opencl::nextafter if x == 0.0 => neighbour(float(0_f64.copysign(y)), true),
         opencl::nextafter => neighbour(float(x), (y > x) == (x > 0.0)),
-        glsl::Frexp | glsl::FrexpStruct | opencl::frexp => with_int(libm::frexp(x)),
+        Op::frexp | glsl::Frexp | glsl::FrexpStruct | opencl::frexp => with_int(libm::frexp(x)),
         opencl::lgamma_r => with_int(libm::lgamma_r(x)),
         opencl::remquo => with_int(libm::remquo(x, y)),
         glsl::Modf | glsl::ModfStruct | opencl::modf => Datum::pair(float(libm::modf(x).0), float(x.trunc())),

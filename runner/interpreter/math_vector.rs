@@ -16,24 +16,31 @@ type Matrix = Vec<Vec<f64>>;
 pub(super) fn whole(inst: &Inst) -> Option<Datum> {
     let vector = |position| inst.floats(position);
     Some(match inst.op {
-        Op::Dot => inst.float_vector([dot(&vector(0), &vector(1))]),
-        glsl::Length | opencl::length | opencl::fast_length => inst.float_vector([length(&vector(0))]),
-        glsl::Distance | opencl::distance | opencl::fast_distance => {
+        Op::dot if inst.result().float.is_none() => {
+            let lanes = |position| inst.lanes(position).map(|lane| inst.result().read_int(lane));
+            inst.result().int(lanes(0).zip(lanes(1)).map(|(a, b)| a * b).sum::<BigInt>())
+        }
+        Op::normalize if !length(&vector(0)).is_normal() => Datum::UNKNOWN,
+        Op::dot | Op::Dot => inst.float_vector([dot(&vector(0), &vector(1))]),
+        Op::length | glsl::Length | opencl::length | opencl::fast_length => inst.float_vector([length(&vector(0))]),
+        Op::distance | glsl::Distance | opencl::distance | opencl::fast_distance => {
             inst.float_vector([length(&combine(1.0, &vector(0), -1.0, &vector(1)))])
         }
         opencl::normalize | opencl::fast_normalize if length(&vector(0)) == 0.0 => inst.datum(0).clone(),
-        glsl::Normalize | opencl::normalize | opencl::fast_normalize => {
+        Op::normalize | glsl::Normalize | opencl::normalize | opencl::fast_normalize => {
             let length = length(&vector(0));
             inst.float_vector(vector(0).iter().map(|lane| lane / length))
         }
-        glsl::Cross | opencl::cross => {
+        Op::cross | glsl::Cross | opencl::cross => {
             let (a, b) = (vector(0), vector(1));
             let (&[ax, ay, az], &[bx, by, bz]) = (a.first_chunk()?, b.first_chunk()?);
             inst.float_vector([ay * bz - by * az, az * bx - bz * ax, ax * by - bx * ay, 0.0].into_iter().take(a.len()))
         }
         glsl::FaceForward if dot(&vector(2), &vector(1)) < 0.0 => inst.datum(0).clone(),
         glsl::FaceForward => inst.float_vector(vector(0).iter().map(|lane| -lane)),
-        glsl::Reflect => inst.float_vector(combine(1.0, &vector(0), -2.0 * dot(&vector(1), &vector(0)), &vector(1))),
+        Op::reflect | glsl::Reflect => {
+            inst.float_vector(combine(1.0, &vector(0), -2.0 * dot(&vector(1), &vector(0)), &vector(1)))
+        }
         glsl::Refract => {
             let (ratio, cosine) = (*vector(2).first()?, dot(&vector(1), &vector(0)));
             match 1.0 - ratio * ratio * (1.0 - cosine * cosine) {
@@ -59,12 +66,14 @@ pub(super) fn whole(inst: &Inst) -> Option<Datum> {
         glsl::PackUnorm2x16 => pack(inst, 16, |lane| (lane.clamp(0.0, 1.0) * 65535.0).round_ties_even() as u64),
         glsl::PackSnorm4x8 => pack(inst, 8, |lane| (lane.clamp(-1.0, 1.0) * 127.0).round_ties_even() as i64 as u64),
         glsl::PackSnorm2x16 => pack(inst, 16, |lane| (lane.clamp(-1.0, 1.0) * 32767.0).round_ties_even() as i64 as u64),
-        glsl::PackHalf2x16 => pack(inst, 16, |lane| FloatFormat::HALF.encode(lane, FPRoundingMode::RTE)),
+        Op::pack_half | glsl::PackHalf2x16 => {
+            pack(inst, 16, |lane| FloatFormat::HALF.encode(lane, FPRoundingMode::RTE))
+        }
         glsl::UnpackUnorm4x8 => unpack(inst, 8, |bits| bits as f64 / 255.0),
         glsl::UnpackUnorm2x16 => unpack(inst, 16, |bits| bits as f64 / 65535.0),
         glsl::UnpackSnorm4x8 => unpack(inst, 8, |bits| (sign_extend(bits, 8) as f64 / 127.0).max(-1.0)),
         glsl::UnpackSnorm2x16 => unpack(inst, 16, |bits| (sign_extend(bits, 16) as f64 / 32767.0).max(-1.0)),
-        glsl::UnpackHalf2x16 => unpack(inst, 16, |bits| FloatFormat::HALF.decode(bits)),
+        Op::unpack_half | glsl::UnpackHalf2x16 => unpack(inst, 16, |bits| FloatFormat::HALF.decode(bits)),
         glsl::PackDouble2x32 | glsl::UnpackDouble2x32 => bitcast(inst, inst.ty),
 
         opencl::shuffle | opencl::shuffle2 => {

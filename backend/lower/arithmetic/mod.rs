@@ -1,15 +1,52 @@
-//! Makes arithmetic legal for the target.
+//! Makes arithmetic legal for the target: rules stand in for the instructions that it lacks, and emulation for the types.
 
-mod repairs;
+mod emulate;
+mod tables;
 
 use super::{Work, rules};
 use crate::Result;
+use crate::ir::{Module, Value};
+use crate::spirv::{Capability, Class, ExecutionMode, Op};
 
 #[derive(Debug, Default)]
-pub(super) struct Arithmetic {}
+pub(super) struct Arithmetic {
+    emulation: emulate::Emulation,
+}
 
 impl Arithmetic {
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
-        rules::apply(work, &[&repairs::RULES])
+        match emulate::Native::if_exceeded(work.module(), work.target) {
+            Some(native) => self.emulation.run(work, native)?,
+            None => rules::apply_by(work, &tables::roots(work.target), tables::find)?,
+        }
+        preserve_nans(work);
+        Ok(())
+    }
+}
+
+/// Vulkan may take it that no operand is a NaN, unless the entry point asks otherwise for that width.
+fn preserve_nans(work: &mut Work) {
+    const NEEDY: [Op; 2] = [Op::min, Op::max];
+    const MODE: ExecutionMode = ExecutionMode::SignedZeroInfNanPreserve;
+    let is_granted = work.target.is_vulkan() && work.target.grants(Capability::SignedZeroInfNanPreserve);
+    if !is_granted || !NEEDY.iter().any(|&op| work.module().uses(op)) {
+        return;
+    }
+    for width in [16, 32, 64] {
+        let is_of_width = |module: &Module, value: Value| {
+            module.class(module.type_of(value)) == Class::FLOAT && module.width(module.type_of(value)) == width
+        };
+        if !rules::OpSet::of(&NEEDY).any_in(work.module(), |value| is_of_width(work.module(), value)) {
+            continue;
+        }
+        for index in 0..work.module().entry_points().len() {
+            let (module, function) = (work.module(), work.module().entry_points()[index].function);
+            let has_mode =
+                module.annotations(function).any(|mode| module.operands(mode) == [MODE.into(), width.into()]);
+            // An entry point that sets its fast-math flags has made its own choice, and may not have both.
+            if !has_mode && module.execution_mode(function, ExecutionMode::FPFastMathDefault).is_none() {
+                work.module_mut().set_execution_mode(function, MODE, width);
+            }
+        }
     }
 }

@@ -2,14 +2,17 @@
 //!
 //! The first row that matches an instruction wins, and what it builds is matched in turn.
 
+mod building;
+pub(super) mod helpers;
 mod site;
 
-use site::{Site, Subject};
+use helpers::Helpers;
+pub(super) use site::{Site, Subject};
 
 use super::Work;
 use crate::Result;
 use crate::ir::{Edit, Module, Value};
-use crate::spirv::{OP_COUNT, Op};
+use crate::spirv::{Decoration, OP_COUNT, Op};
 
 /// What a file of rules imports.
 pub(super) mod prelude {
@@ -21,37 +24,118 @@ pub(super) mod prelude {
 }
 
 /// Builds a row's result.
-type Expansion = fn(&mut Site) -> Value;
+pub(super) type Expansion = fn(&mut Site) -> Value;
+/// Gives the position and the result of the first row that matches.
+type Find = fn(&Subject) -> Option<(usize, Expansion)>;
+
+/// A set of instructions.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OpSet([u64; OP_COUNT.div_ceil(64)]);
+
+impl OpSet {
+    pub const fn of(mut ops: &[Op]) -> Self {
+        let mut set = Self([0; _]);
+        while let [op, rest @ ..] = ops {
+            (set, ops) = (set.with(op.index()), rest);
+        }
+        set
+    }
+
+    /// Those of one instruction set from `first` to `last`.
+    pub const fn between(first: Op, last: Op) -> Self {
+        let (mut set, mut index) = (Self([0; _]), first.index());
+        while index <= last.index() {
+            (set, index) = (set.with(index), index + 1);
+        }
+        set
+    }
+
+    const fn with(mut self, index: usize) -> Self {
+        self.0[index / 64] |= 1 << (index % 64);
+        self
+    }
+
+    pub const fn or(mut self, other: &Self) -> Self {
+        let mut word = 0;
+        while word < self.0.len() {
+            self.0[word] |= other.0[word];
+            word += 1;
+        }
+        self
+    }
+
+    #[inline]
+    pub const fn contains(&self, op: Op) -> bool {
+        self.0[op.index() / 64] >> (op.index() % 64) & 1 != 0
+    }
+
+    /// Whether `matches` picks any instruction that is one of these. It may be shown some that a pass has unlinked.
+    #[inline]
+    pub fn any_in(&self, module: &Module, matches: impl Fn(Value) -> bool) -> bool {
+        let mut values = (0..module.value_count() as u32).map(Value);
+        module.uses_any(&self.0) && values.any(|value| self.contains(module.op(value)) && matches(value))
+    }
+}
 
 /// What `rules!` makes of its rows.
 pub(super) struct Table {
     /// The instructions that have rows.
-    pub roots: &'static [Op],
-    pub find: fn(&Subject) -> Option<Expansion>,
+    pub roots: OpSet,
+    /// The root and classes of each row.
+    #[cfg(test)]
+    pub heads: &'static [&'static str],
+    pub find: Find,
+}
+
+impl Table {
+    pub const fn new(roots: &[Op], _heads: &'static [&'static str], find: Find) -> Self {
+        Self {
+            roots: OpSet::of(roots),
+            #[cfg(test)]
+            heads: _heads,
+            find,
+        }
+    }
+
+    #[inline]
+    pub fn expansion(&self, it: &Subject) -> Option<Expansion> {
+        self.roots.contains(it.op()).then(|| (self.find)(it))?.map(|row| row.1)
+    }
 }
 
 /// Rewrites each instruction that a row matches. The tables are tried in order.
 pub(super) fn apply(work: &mut Work, tables: &[&Table]) -> Result<()> {
-    let target = work.target;
-    let roots = || tables.iter().flat_map(|table| table.roots);
-    if !roots().any(|&root| work.module().uses(root)) {
-        return Ok(());
-    }
-    let mut is_root = [false; OP_COUNT];
-    roots().for_each(|root| is_root[root.index()] = true);
-    let find = |module: &Module, value: Value| {
-        let subject = Subject::new(module, target, value);
-        tables.iter().find_map(|table| (table.find)(&subject))
-    };
-    let matches = |module: &Module, value: Value| is_root[module.op(value).index()] && find(module, value).is_some();
+    let roots = tables.iter().fold(OpSet::of(&[]), |roots, table| roots.or(&table.roots));
+    apply_by(work, &roots, |it| tables.iter().find_map(|table| table.expansion(it)))
+}
 
+/// Rewrites each of the `roots` for which `find` has a result.
+pub(super) fn apply_by(work: &mut Work, roots: &OpSet, find: impl Fn(&Subject) -> Option<Expansion>) -> Result<()> {
+    let target = work.target;
+    let find = |module: &Module, value: Value| find(&Subject::new(module, target, value));
     let module = work.module();
-    let mut blocks = module.functions().flat_map(|function| module.blocks(function));
-    if !work.is_copied && !blocks.any(|&block| module.instructions(block).any(|value| matches(module, value))) {
+    if !roots.any_in(module, |value| find(module, value).is_some()) {
         return Ok(());
     }
-    work.module_mut().rewrite(true, matches, |builder, value| {
-        Ok(find(builder, value)
-            .map_or(Edit::Keep, |expand| Edit::Replace(expand(&mut Site::new(builder, target, value)))))
+    let matches = |module: &Module, value: Value| roots.contains(module.op(value)) && find(module, value).is_some();
+    let mut helpers = Helpers::default();
+    work.module_mut().rewrite(true, matches, |builder, value| match find(builder, value) {
+        Some(expand) => Site::new(builder, target, &mut helpers, value).replace_by(expand),
+        None => Ok(Edit::Keep),
     })
+}
+
+impl Site<'_, '_> {
+    /// Puts what `expand` builds in the instruction's place. That keeps its name, but not those of its decorations
+    /// that only some instructions may have.
+    pub fn replace_by(&mut self, expand: impl FnOnce(&mut Self) -> Value) -> Result<Edit> {
+        let result = expand(self);
+        self.error.take().map_or(self.builder.mistake(), Err)?;
+        let kept = self.builder.copy_annotations(self.value, |op, operands| {
+            let decoration = operands.first().and_then(|first| first.enumerant());
+            op != Op::Decorate || matches!(decoration, Some(Decoration::RelaxedPrecision | Decoration::NonUniform))
+        });
+        self.builder.set_annotations(self.value, kept);
+        Ok(Edit::Replace(result))
+    }
 }

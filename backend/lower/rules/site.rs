@@ -1,8 +1,10 @@
 //! What a row can see and do: its guard looks at a [`Subject`], and its result is built at a [`Site`].
 
+use super::Helpers;
 use crate::ir::{Builder, Module, Operand, Type, Value};
 use crate::lower::Environment;
 use crate::spirv::{Class, Op};
+use crate::{Error, ErrorKind};
 
 /// The instruction that a row may match. A guard calls it `it`.
 pub struct Subject<'a> {
@@ -20,19 +22,33 @@ pub struct Site<'a, 'm> {
     pub value: Value,
     /// The `T` of its signature.
     pub lead: Type,
+    pub helpers: &'a mut Helpers,
+    /// Why the instruction cannot be lowered.
+    pub error: Option<Error>,
 }
 
 impl<'a> Subject<'a> {
+    #[inline]
     pub fn new(module: &'a Module, target: &'a Environment, value: Value) -> Self {
         Self { module, target, value, lead: module.lead_type(value) }
     }
 
+    #[inline]
     pub fn op(&self) -> Op {
         self.module.op(self.value)
     }
 
+    #[inline]
     pub fn operand(&self, position: usize) -> Operand {
         self.module.operands(self.value)[position]
+    }
+
+    pub fn type_of(&self, operand: Operand) -> Type {
+        self.module.type_of(value(operand))
+    }
+
+    pub fn width_of(&self, operand: Operand) -> u32 {
+        self.module.width(self.type_of(operand))
     }
 
     pub fn is(&self, classes: Class) -> bool {
@@ -68,21 +84,36 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a, 'm> Site<'a, 'm> {
-    pub fn new(builder: &'a mut Builder<'m>, target: &'a Environment, value: Value) -> Self {
-        Self { lead: builder.lead_type(value), builder, target, value }
+    pub fn new(builder: &'a mut Builder<'m>, target: &'a Environment, helpers: &'a mut Helpers, value: Value) -> Self {
+        Self { lead: builder.lead_type(value), builder, target, value, helpers, error: None }
     }
 
     pub fn subject(&self) -> Subject<'_> {
         Subject { module: self.builder, target: self.target, value: self.value, lead: self.lead }
     }
 
+    pub fn op(&self) -> Op {
+        self.builder.op(self.value)
+    }
+
+    /// The operand at `position`, which is a value.
+    pub fn argument(&self, position: usize) -> Value {
+        value(self.subject().operand(position))
+    }
+
+    pub fn result_type(&self) -> Type {
+        self.builder.type_of(self.value)
+    }
+
     pub fn build(&mut self, op: Op, ty: Option<Type>, operands: &[Operand]) -> Operand {
         self.builder.fixed(op, ty, operands).into()
     }
 
-    /// The value that a row's result stands for.
-    pub fn finish(&self, result: Operand) -> Value {
-        value(result)
+    /// The value that a row's result stands for. An integer takes the sign of the matched instruction.
+    pub fn finish(&mut self, result: Operand) -> Value {
+        let (ty, result) = (self.result_type(), value(result));
+        let is_int = |ty| self.builder.class(ty).meets(Class::INT);
+        if is_int(ty) && is_int(self.builder.type_of(result)) { self.builder.resize(ty, result, false) } else { result }
     }
 
     pub fn int(&mut self, ty: Type, number: i128) -> Operand {
@@ -93,16 +124,11 @@ impl<'a, 'm> Site<'a, 'm> {
         self.builder.float(ty, number).into()
     }
 
-    /// `operand` as a `ty` with the same bits.
-    pub fn cast(&mut self, ty: Type, operand: Operand) -> Operand {
-        if self.builder.type_of(value(operand)) == ty { operand } else { self.build(Op::Bitcast, Some(ty), &[operand]) }
-    }
-
-    /// The unsigned type with the width and lanes of `like`.
-    pub fn unsigned_like(&mut self, like: Type) -> Type {
-        let width = self.builder.width(like);
-        let scalar = self.builder.int_type(width, false);
-        self.builder.shaped_like(like, scalar)
+    /// Gives up on the instruction.
+    #[cold]
+    pub fn refuse(&mut self, error: Error) -> Value {
+        self.error.get_or_insert(error);
+        self.value
     }
 }
 
@@ -113,16 +139,22 @@ pub fn value(operand: Operand) -> Value {
 
 /// The type `<unsigned_result>`.
 pub fn unsigned_result(site: &mut Site) -> Type {
-    site.unsigned_like(site.subject().result_type())
+    let (ty, width) = (site.result_type(), site.subject().result_width());
+    site.builder.ints_like(ty, width, false)
 }
 
 /// `@as_unsigned(a)`: the same bits, unsigned.
 pub fn as_unsigned(site: &mut Site, operand: Operand) -> Operand {
-    let ty = site.unsigned_like(site.builder.type_of(value(operand)));
-    site.cast(ty, operand)
+    site.builder.with_sign(value(operand), false).into()
 }
 
-/// `@retyped(a)`: the same bits, in the matched instruction's result type.
-pub fn retyped(site: &mut Site, operand: Operand) -> Operand {
-    site.cast(site.subject().result_type(), operand)
+/// `@as_signed(a)`: the same bits, signed.
+pub fn as_signed(site: &mut Site, operand: Operand) -> Operand {
+    site.builder.with_sign(value(operand), true).into()
+}
+
+/// `@needs(#("a vector"))`: an error, since `T` is not that.
+pub fn needs(site: &mut Site, needed: &str) -> Operand {
+    let found = format!("`{}`", site.builder.display(site.lead));
+    site.refuse(Error::mismatch(ErrorKind::Type, found, needed)).into()
 }
