@@ -67,6 +67,13 @@ fn printf_prints_the_same_through_the_validation_layer() {
 }
 
 #[test]
+fn printf_prints_the_same_in_the_interpreter() {
+    use spirvgen_runner::{Arguments, Device};
+    let report = Device::interpreter().run(&parse(PRINTS), "main", [1; 3], Arguments::new()).unwrap();
+    assert_eq!(report.printed, PRINTED);
+}
+
+#[test]
 fn debug_printf_survives() {
     let text = r#"
         OpCapability Shader
