@@ -192,3 +192,35 @@ fn a_helper_that_is_misused_keeps_its_mistake() {
     assert!(mistake(|f, pair| f.matrix(&[pair])).contains("2 to 4 columns"));
     assert!(mistake(|f, _| f.built_in_variable(StorageClass::Input, BuiltIn::WorkDim)).contains("found WorkDim"));
 }
+
+#[test]
+fn an_overlap_is_found_among_many_variables_that_helpers_share() {
+    let compile = |clash: Option<u32>| {
+        let mut module = Module::new();
+        let mut readers = || -> Vec<_> {
+            let reader = |location| {
+                let mut helper = module.function("", Type::VOID);
+                helper.input(location, Type::F32);
+                helper.ret();
+                helper.id()
+            };
+            (0..50).map(reader).collect()
+        };
+        let (ones, others) = (readers(), readers());
+        let extra = clash.map(|location| ones[location as usize]);
+        for (name, helpers, extra) in [("one", &ones, None), ("other", &others, extra)] {
+            let mut shader = module.fragment(name);
+            helpers.iter().copied().chain(extra).for_each(|helper| _ = shader.call(helper, &[]));
+            shader.ret();
+        }
+        module.compile(&VULKAN).map(drop)
+    };
+    assert_eq!(compile(None), Ok(()));
+    for location in [0, 31, 32, 49] {
+        let error = compile(Some(location)).unwrap_err();
+        assert!(
+            error.message().contains(&format!("at location {location} in the Fragment entry point \"other\"")),
+            "{error}"
+        );
+    }
+}

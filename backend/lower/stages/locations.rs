@@ -35,7 +35,8 @@ pub(super) struct Claims {
     all: Vec<Claim>,
     /// Those that overlap another, which is a fault only if one entry point has both. Sorted by variable.
     contested: Vec<Claim>,
-    variables: Vec<Value>,
+    /// The contested variables of each entry point, with its index.
+    variables: Vec<(usize, Value)>,
     /// Types that are still to be placed, each so many times.
     stack: Vec<(Type, u64)>,
 }
@@ -158,20 +159,17 @@ impl Survey<'_> {
         contested.sort_unstable_by_key(|&claim| (claim.variable, claim));
         contested.dedup();
 
-        let is_contested =
-            |used: Operand| used.value().is_some_and(|variable| !of_variable(contested, variable).is_empty());
-        let reach = self.state.reach.of(module);
-        reach.gather(|used| is_contested(used).into());
-        for (index, entry) in module.entry_points().iter().enumerate() {
-            variables.clear();
-            reach.visit_marked(module, entry, |used, _| variables.extend(used.value()));
-            variables.sort_unstable();
-            variables.dedup();
+        variables.clear();
+        let is_contested = |variable: &Value| !of_variable(contested, *variable).is_empty();
+        self.state.reach.of(module).variables_by_entry(module, is_contested, variables);
+        variables.sort_unstable();
+        variables.dedup();
+        for of_entry in variables.chunk_by(|one, other| one.0 == other.0) {
             all.clear();
-            all.extend(variables.iter().flat_map(|&variable| of_variable(contested, variable)));
+            all.extend(of_entry.iter().flat_map(|&(_, variable)| of_variable(contested, variable)));
             all.sort_unstable();
             if let Some(claims) = overlapping(all).next() {
-                return Err(overlap(module, index, claims));
+                return Err(overlap(module, of_entry[0].0, claims));
             }
         }
         Ok(())

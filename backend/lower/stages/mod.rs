@@ -134,7 +134,10 @@ impl Survey<'_> {
     #[cold]
     fn misplaced(&mut self, used: Operand, allowed: StageSet, what: impl Display) -> Error {
         let module = self.module;
-        let (entry, user) = self.state.reach.of(module).witness(module, used, self.present - allowed);
+        let entries =
+            (0..module.entry_points().len()).filter(|&index| !allowed.has(module.entry_points()[index].model));
+        let witness = self.state.reach.of(module).witness(module, entries, |other| other == used);
+        let (entry, _, user) = witness.unwrap_or((0, used, Value::NONE));
         let found = format_args!("{what} in {}", entry_name(module, entry));
         module.locate(user, Error::mismatch(ErrorKind::Misplaced, found, allowed))
     }

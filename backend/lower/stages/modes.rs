@@ -66,19 +66,14 @@ impl Survey<'_> {
     #[cold]
     fn missing(&mut self, rule: &ModeRule, index: usize) -> Error {
         let (module, entry) = (self.module, &self.module.entry_points()[index]);
-        let (mut place, mut cause) = (None, String::new());
-        if rule.trigger != 0 {
-            self.state.reach.visit_marked(module, entry, |used, user| {
-                if place.is_none() && triggers_of(&self.state.triggering, used) & rule.trigger != 0 {
-                    (place, cause) = (Some(user), format!("`{}` in ", module.display(used)));
-                }
-            });
-        }
+        let is_cause = |used| triggers_of(&self.state.triggering, used) & rule.trigger != 0;
+        let witness = self.state.reach.of(module).witness(module, [index].into_iter(), is_cause);
+        let cause = witness.map_or(String::new(), |(_, used, _)| format!("`{}` in ", module.display(used)));
         let modes: Vec<_> = rule.modes.iter().map(|mode| format!("{mode:?}")).collect();
         let found = format_args!("{cause}{}", entry_name(module, index));
         let error =
             Error::mismatch(ErrorKind::Definition, found, format_args!("the mode {} on it", modes.join(" or ")));
-        module.locate(place.unwrap_or(entry.function.declaration(module)), error)
+        module.locate(witness.map_or(entry.function.declaration(module), |(_, _, user)| user), error)
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Reach {
     listings: Vec<StageSet>,
     stack: Vec<(Function, usize)>,
     stamp: u32,
+    /// The wanted variables that helpers use, sorted.
+    shared: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +33,7 @@ struct Node {
     marks: u32,
     /// The stamp of the latest search that came by.
     visit: u32,
+    is_called: bool,
 }
 
 /// The scope that a constant would be as a barrier's operand.
@@ -62,6 +65,7 @@ impl Reach {
 
     fn walk(&mut self, module: &Module) {
         self.uses.clear();
+        self.stack.clear();
         self.order.clear();
         self.nodes.clear();
         self.nodes.resize(module.functions().len(), Node::default());
@@ -76,6 +80,7 @@ impl Reach {
                 self.stack.push((function, position + 1));
                 if let Operand::Function(callee) = self.uses[position].0 {
                     self.enter(module, callee);
+                    self.nodes[callee.index()].is_called = true;
                 }
             }
         }
@@ -101,7 +106,7 @@ impl Reach {
             let variables = values.filter(|&value| module.is_global(value) && module.op(value).is_variable());
             self.uses.extend(variables.map(|variable| (variable.into(), user)));
         }
-        self.nodes[function.index()] = Node { uses: start..self.uses.len(), marks: 0, visit: self.stamp };
+        self.nodes[function.index()] = Node { uses: start..self.uses.len(), visit: self.stamp, ..Node::default() };
         self.stack.push((function, start));
     }
 
@@ -159,51 +164,65 @@ impl Reach {
             .fold(self.nodes[entry.function.index()].marks, |all, variable| all | marks(variable.into()))
     }
 
-    /// Shows `see` what an entry point uses, and the user, in those of its functions that have marks.
-    pub fn visit_marked(&mut self, module: &Module, entry: &EntryPoint, see: impl FnMut(Operand, Value)) {
-        self.stamp += 1;
-        self.search(module, entry, |node| node.marks != 0, see);
-    }
-
-    /// Passes over the functions that have been visited under the current stamp.
-    fn search(
+    /// Adds each entry point's index to `found` with each of the `wanted` variables that it has, perhaps repeatedly.
+    ///
+    /// No helper is walked for each of its callers: its variables are bits, and one sweep carries a word of them up.
+    pub fn variables_by_entry(
         &mut self,
         module: &Module,
-        entry: &EntryPoint,
-        wanted: fn(&Node) -> bool,
-        mut see: impl FnMut(Operand, Value),
+        wanted: impl Fn(&Value) -> bool,
+        found: &mut Vec<(usize, Value)>,
     ) {
+        let own = |node: &Node| self.uses[node.uses.clone()].iter().filter_map(|used| used.0.value()).filter(&wanted);
+        for (index, entry) in module.entry_points().iter().enumerate() {
+            let variables = own(&self.nodes[entry.function.index()]).chain(listed(module, entry).filter(&wanted));
+            found.extend(variables.map(|variable| (index, variable)));
+        }
+        let mut shared = core::mem::take(&mut self.shared);
+        shared.clear();
+        shared.extend(self.nodes.iter().filter(|node| node.is_called).flat_map(own));
+        shared.sort_unstable();
+        shared.dedup();
+        for word in shared.chunks(u32::BITS as usize) {
+            self.gather(|used| used.value().and_then(|used| word.binary_search(&used).ok()).map_or(0, |bit| 1 << bit));
+            for (index, entry) in module.entry_points().iter().enumerate() {
+                let marks = self.nodes[entry.function.index()].marks;
+                found.extend((0..word.len()).filter(|bit| marks >> bit & 1 != 0).map(|bit| (index, word[bit])));
+            }
+        }
+        self.shared = shared;
+    }
+
+    /// The first of an entry point's uses that is `wanted`, and its user. Passes over the functions that have been
+    /// searched under the current stamp.
+    fn search(&mut self, entry: &EntryPoint, wanted: impl Fn(Operand) -> bool) -> Option<(Operand, Value)> {
+        self.stack.clear();
         self.stack.push((entry.function, 0));
         while let Some((function, _)) = self.stack.pop() {
             let node = &mut self.nodes[function.index()];
-            if core::mem::replace(&mut node.visit, self.stamp) == self.stamp || !wanted(node) {
-                continue;
-            }
-            for &(used, user) in &self.uses[node.uses.clone()] {
-                match used {
-                    Operand::Function(callee) => self.stack.push((callee, 0)),
-                    _ => see(used, user),
+            if core::mem::replace(&mut node.visit, self.stamp) != self.stamp {
+                let uses = &self.uses[node.uses.clone()];
+                if let Some(&found) = uses.iter().find(|used| wanted(used.0)) {
+                    return Some(found);
                 }
+                self.stack.extend(uses.iter().filter_map(|used| Some((used.0.function()?, 0))));
             }
         }
-        listed(module, entry).for_each(|variable| see(variable.into(), variable));
+        None
     }
 
-    /// The index of an entry point in one of `stages` that reaches `wanted`, and the instruction that uses it.
+    /// For an error: the first of the entry points with these indices to use something `wanted`, that thing, and its user.
     #[cold]
-    pub fn witness(&mut self, module: &Module, wanted: Operand, stages: StageSet) -> (usize, Value) {
+    pub fn witness(
+        &mut self,
+        module: &Module,
+        mut entries: impl Iterator<Item = usize>,
+        wanted: impl Fn(Operand) -> bool,
+    ) -> Option<(usize, Operand, Value)> {
         self.stamp += 1;
-        let mut entries = module.entry_points().iter().enumerate().filter(|(_, entry)| stages.has(entry.model));
-        let found = entries.find_map(|(index, entry)| {
-            let mut found = None;
-            self.search(
-                module,
-                entry,
-                |_| true,
-                |used, user| found = found.or((used == wanted).then_some((index, user))),
-            );
-            found
-        });
-        found.unwrap_or((0, Value::NONE))
+        entries.find_map(|index| {
+            let (used, user) = self.search(&module.entry_points()[index], &wanted)?;
+            Some((index, used, user))
+        })
     }
 }
