@@ -3,7 +3,7 @@
 use super::workgroup_size::Sizes;
 use crate::ir::{Builder, Edit, Module, Operand, Type, Value};
 use crate::lower::{Environment, Work};
-use crate::spirv::{BuiltIn, Decoration, Op, StorageClass};
+use crate::spirv::{BuiltIn, Decoration, Op, Set, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 /// An operation with an axis reads a vector of three, whose lanes are `size_t` under `Kernel`. The others read a `u32`.
@@ -25,12 +25,12 @@ pub fn lower(work: &mut Work) -> Result<()> {
     }
     let target = work.target;
     let module = work.module_mut();
-    let sizes = if module.uses(Op::workgroup_size) && !target.is_kernel { Some(Sizes::new(module)?) } else { None };
+    let sizes = (module.uses(Op::workgroup_size) && !target.is_kernel).then(|| Sizes::new(module));
     let mut variables = [None; BUILT_INS.len()];
     let row_of = |module: &Module, value| BUILT_INS.iter().position(|row| row.0 == module.op(value));
     module.rewrite(
         false,
-        |module, value| row_of(module, value).is_some(),
+        |module, value| module.op(value).set() == Set::PORTABLE && row_of(module, value).is_some(),
         |builder, value| {
             let Some(row) = row_of(builder, value) else { return Ok(Edit::Keep) };
             let axis = axis(builder, value)?;

@@ -88,7 +88,10 @@ fn for_shaders(module: &mut Module) -> Result<()> {
         retain(module, function.declaration(module), |operands| operands.first() != Some(&Mode::ContractionOff.into()));
     }
     let contracts = |module: &Module, value| {
-        CONTRACTING.contains(&module.op(value)) && module.decoration(value, Decoration::NoContraction).is_none()
+        CONTRACTING.contains(&module.op(value))
+            && [Decoration::NoContraction, Decoration::FPFastMathMode]
+                .iter()
+                .all(|&mark| module.decoration(value, mark).is_none())
     };
     module.rewrite(false, contracts, |builder, value| {
         builder.decorate(value, Decoration::NoContraction, ());

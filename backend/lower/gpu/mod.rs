@@ -10,11 +10,12 @@ mod ordering;
 mod portable;
 mod specialization;
 mod turns;
+mod unshared;
 mod workgroup_size;
 
 use alloc::vec::Vec;
 
-use super::Work;
+use super::{Work, rules};
 use crate::Result;
 use crate::ir::{Module, Operand, Value};
 use crate::spirv::Op;
@@ -31,6 +32,7 @@ impl Gpu {
     /// Runs before memory is lowered, so that pointers and entry points are as the input has them.
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
         self.has_portable_barriers = uses_any(work.module(), portable::BARRIERS);
+        workgroup_size::complete(work)?;
         foreign::lower(work)?;
         self.groups(work)?;
         ordering::legalize(work)?;
@@ -41,6 +43,9 @@ impl Gpu {
 
     /// Runs after memory and arithmetic are lowered, so that it sees the instructions that they add.
     pub fn finish(&mut self, work: &mut Work) -> Result<()> {
+        if !work.target.is_kernel && ordering::is_present(work.module()) {
+            rules::apply(work, &[&unshared::RULES])?;
+        }
         memory_model::upgrade(work, self.has_portable_barriers)?;
         specialization::legalize(work)
     }

@@ -24,7 +24,6 @@ fn size_by(module: &Module, function: Function, mode: ExecutionMode) -> Option<S
 fn size_of(module: &Module, entry: &EntryPoint) -> Option<Size> {
     size_by(module, entry.function, ExecutionMode::LocalSizeId)
         .or_else(|| size_by(module, entry.function, ExecutionMode::LocalSize))
-        .or_else(|| entry.is_test.then_some([Operand::Literal(1); 3]))
 }
 
 /// The size that all entry points with workgroups have, if they agree.
@@ -65,31 +64,24 @@ pub enum Sizes {
 }
 
 impl Sizes {
-    pub fn new(module: &mut Module) -> Result<Self> {
+    pub fn new(module: &mut Module) -> Self {
         if let Some(constant) = overriding(module) {
-            return Ok(Self::Overridden(constant));
+            return Self::Overridden(constant);
         } else if let Some(size) = common_size(module) {
-            return Ok(Self::Common(size));
+            return Self::Common(size);
         }
         let ty = module.vector_type(Type::U32, 3);
         let variable = module.global_variable(StorageClass::Private, ty, None);
         for index in 0..module.entry_points().len() {
             let entry = &module.entry_points()[index];
             let function = entry.function;
-            match size_of(module, entry) {
-                Some(size) => {
-                    let (size, block) = (vector(module, size), module.blocks(function)[0]);
-                    let store = module.add(Op::Store, Type::VOID, (variable, size));
-                    module.insert_after(block, block.declaration(module), store);
-                }
-                None if has_workgroups(entry) => {
-                    let error = Error::mismatch(ErrorKind::Definition, "no LocalSize", "one for `workgroup_size`");
-                    return Err(module.locate(function.declaration(module), error));
-                }
-                None => {}
+            if let Some(size) = size_of(module, entry) {
+                let (size, block) = (vector(module, size), module.blocks(function)[0]);
+                let store = module.add(Op::Store, Type::VOID, (variable, size));
+                module.insert_after(block, block.declaration(module), store);
             }
         }
-        Ok(Self::Stored(variable))
+        Self::Stored(variable)
     }
 
     pub fn read(&self, builder: &mut Builder, axis: u32) -> Value {
@@ -100,6 +92,37 @@ impl Sizes {
         };
         builder.inst(Op::CompositeExtract, None, (whole, axis))
     }
+}
+
+/// Checks each entry point's size. A kernel may leave it to the driver, and as a shader then gets a size of 1.
+#[inline]
+pub fn complete(work: &mut Work) -> Result<()> {
+    for index in 0..work.module().entry_points().len() {
+        let (module, entry) = (work.module(), &work.module().entry_points()[index]);
+        let function = entry.function;
+        let is_sound = |part: &Operand| match *part {
+            Operand::Value(id) => {
+                matches!(module.type_of(id), Type::U32 | Type::I32)
+                    && module.op(id).is_constant()
+                    && module.int_value(id) != Some(0)
+            }
+            _ => part.literal().is_some_and(|length| length > 0),
+        };
+        match size_of(module, entry) {
+            Some(size) => {
+                if let Some(&part) = size.iter().find(|part| !is_sound(part)) {
+                    let found = format_args!("the workgroup size `{}`", module.display(part));
+                    let error = Error::mismatch(ErrorKind::Operands, found, "a 32-bit integer constant above 0");
+                    return Err(module.locate(function.declaration(module), error));
+                }
+            }
+            None if entry.model == ExecutionModel::Kernel && !work.target.is_kernel && overriding(module).is_none() => {
+                work.module_mut().set_execution_mode(function, ExecutionMode::LocalSize, [1, 1, 1]);
+            }
+            None => {}
+        }
+    }
+    Ok(())
 }
 
 /// Rewrites `LocalSizeId` where the target lacks it: SPIR-V has it from 1.2 on, and Vulkan from 1.3 on.

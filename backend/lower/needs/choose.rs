@@ -42,7 +42,7 @@ impl Inference {
         sections: &mut Sections,
         _: &mut Compiled,
     ) -> Result<()> {
-        self.close(module);
+        self.close(module, target);
         self.requests.add(&target.baseline()[..1], Value::NONE);
         if module.entry_points().is_empty() {
             if target.is_vulkan() {
@@ -165,6 +165,10 @@ impl Inference {
     }
 
     fn choose_extensions(&mut self, target: &Environment, kept: &CapabilitySet) -> Result<(), (Value, Error)> {
+        // The grammar has it in the core, where Vulkan has it only by AMD's extension.
+        if target.is_vulkan() && self.chosen.iter().any(|chosen| chosen.0 == Capability::Groups) {
+            self.extensions.push(Extension::SPV_AMD_shader_ballot);
+        }
         for has_choice in [false, true] {
             let capabilities =
                 kept.iter().map(|capability| (capability, Value::NONE)).chain(self.chosen.iter().copied());
@@ -219,6 +223,7 @@ fn refusal(target: &Environment, capability: Capability) -> Option<Refusal> {
 /// Whether the API has a capability at all.
 fn is_allowed(target: &Environment, capability: Capability, needs: &Needs) -> bool {
     let other_kind = if target.is_kernel { Capability::Shader } else { Capability::Kernel };
+    let is_declared = |capability| target.declared.contains(capability) && target.models.is_some();
     let is_of_other_kind = || {
         let mut implied = CapabilitySet::EMPTY;
         implied.insert_with_implied(capability);
@@ -226,12 +231,12 @@ fn is_allowed(target: &Environment, capability: Capability, needs: &Needs) -> bo
     };
     match target.api() {
         _ if capability == target.baseline()[0] => true,
-        Api::Universal => !is_of_other_kind() || target.declared.contains(other_kind) && target.models.is_some(),
+        Api::Universal => !is_of_other_kind() || is_declared(other_kind),
         // An extension may be newer than the registry, so the user's word for it is taken.
         Api::Vulkan(_) => {
             capability.vulkan_enablers().next().is_some()
                 || tables::VULKAN.contains(&capability)
-                || !needs.extensions.is_empty() && target.granted().contains(capability)
+                || !needs.extensions.is_empty() && (target.granted().contains(capability) || is_declared(capability))
         }
         Api::OpenCl(version) if needs.version.is_some() => {
             OPENCL_CAPABILITIES.iter().any(|row| row.0 <= version && row.1.contains(&capability))

@@ -11,6 +11,7 @@ mod narrow;
 
 use alloc::vec::Vec;
 
+use crate::Api;
 use crate::ir::{Module, Type, TypeKind, Value};
 use crate::lower::Environment;
 use crate::needs::Reason;
@@ -81,6 +82,7 @@ pub(super) struct Inference {
     scoped: Vec<Value>,
     /// The first instruction that orders memory at `Device` scope.
     device_scope: Option<Value>,
+    subgroup_barrier: Option<Value>,
     /// The first decoration that the Vulkan memory model bans.
     outmoded: Option<Value>,
     /// The declaration of each emitted function.
@@ -95,7 +97,7 @@ impl Inference {
     pub fn clear(&mut self, target: &Environment) {
         (self.is_kernel, self.watched) = (target.is_kernel, WATCHED_AT_FIRST);
         (self.has_descriptor_arrays, self.has_staged_built_ins, self.device_scope) = (false, false, None);
-        self.outmoded = None;
+        (self.outmoded, self.subgroup_barrier) = (None, None);
         self.asked.clear();
         self.requests.0.clear();
         self.narrow.clear();
@@ -194,6 +196,10 @@ impl Inference {
         for (kind, mut word) in site::constants(module, value, op) {
             if (kind, word) == (Kind::Scope, Scope::Device.0) && op != Op::ReadClockKHR {
                 self.device_scope.get_or_insert(value);
+            } else if (kind, word) == (Kind::Scope, Scope::Subgroup.0)
+                && matches!(op, Op::ControlBarrier | Op::MemoryBarrier)
+            {
+                self.subgroup_barrier.get_or_insert(value);
             } else if kind == Kind::MemorySemantics {
                 // Barriers name this memory in modules that have none, and no environment minds.
                 word &= !MemorySemantics::AtomicCounterMemory.0;
@@ -241,7 +247,8 @@ impl Inference {
     pub fn import(&mut self, target: &Environment, import: &str) {
         let extension = match Set::is_non_semantic(import) {
             true => (target.version() < Version::V1_6).then_some(Extension::SPV_KHR_non_semantic_info),
-            false => Extension::from_name(import),
+            // AMD's sets are named after their extensions.
+            false => Some(import).filter(|name| name.starts_with("SPV_")).and_then(Extension::from_name),
         };
         self.extensions.extend(extension);
     }
@@ -254,7 +261,11 @@ impl Inference {
     }
 
     /// Makes the requests that had to wait for the whole module.
-    fn close(&mut self, module: &Module) {
+    fn close(&mut self, module: &Module, target: &Environment) {
+        // Vulkan 1.0 has subgroups only with one of these (VUID-StandaloneSpirv-SubgroupVoteKHR-07951).
+        if let (Some(cause), Api::Vulkan(Version::V1_0)) = (self.subgroup_barrier, target.api()) {
+            self.requests.add(&[Capability::SubgroupVoteKHR, Capability::SubgroupBallotKHR], cause);
+        }
         for index in 0..self.scoped.len() {
             self.constants(module, self.scoped[index], module.op(self.scoped[index]));
         }
