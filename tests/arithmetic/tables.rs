@@ -96,7 +96,7 @@ fn the_interpreter_agrees_with_big_integers() {
 }
 
 /// Every case of each width up to 5, in batches of cases that have about as many combinations of operands.
-fn exhaustive() -> Vec<Batch> {
+fn exhaustive() -> impl Iterator<Item = Batch> {
     let others = numbers("u1 i2 u3 i4 i5 u32");
     let lead = |width, class| Number { class, width, lanes: 1, encoding: None };
     let leads = (1..=5).flat_map(|width| [Class::SIGNED, Class::UNSIGNED].map(|class| lead(width, class)));
@@ -107,19 +107,37 @@ fn exhaustive() -> Vec<Batch> {
     let batch = |cases: &[Case]| {
         Batch::new(cases.into(), cases.iter().map(operands::combinations).max().unwrap(), operands::nth)
     };
-    all.chunk_by(|a, b| size(a) == size(b)).flat_map(|cases| cases.chunks(150)).map(batch).collect()
+    let groups = all.chunk_by(|a, b| size(a) == size(b)).flat_map(|cases| cases.chunks(150));
+    groups.map(<[Case]>::to_vec).collect::<Vec<_>>().into_iter().map(move |cases| batch(&cases))
+}
+
+fn check_narrow(check: impl Fn(&Batch) -> Vec<String>) {
+    assert_none(&exhaustive().flat_map(|batch| check(&batch)).collect::<Vec<_>>());
 }
 
 #[test]
-fn narrow_integers_are_right_for_every_operand() {
-    let check = |device: &Device, target| {
-        assert_none(&exhaustive().iter().flat_map(|batch| batch.against(device, &target, false)).collect::<Vec<_>>());
-    };
-    on_vulkan(|device| check(device, vulkan()));
-    on_opencl(|device| check(device, Target::OPENCL_3_0));
+fn vulkan_is_right_for_every_narrow_operand() {
+    on_vulkan(|device| check_narrow(|batch| batch.against(device, &vulkan(), false)));
+}
+
+#[test]
+fn opencl_is_right_for_every_narrow_operand() {
+    on_opencl(|device| check_narrow(|batch| batch.against(device, &Target::OPENCL_3_0, false)));
 }
 
 #[test]
 fn the_interpreter_is_right_for_every_narrow_operand() {
-    exhaustive().iter().for_each(|batch| assert_none(&batch.against_oracle()));
+    check_narrow(Batch::against_oracle);
+}
+
+/// The helpers' loops are long here, so there are few samples.
+#[test]
+fn a_thousand_bits_are_lowered_right() {
+    let (mut random, device) = (Rng::with_seed(0), Device::interpreter());
+    let mut cases = cases(numbers("i1024")[0], &numbers("f64"));
+    cases.retain(|case| {
+        is_campaign() || matches!(case.op, Op::IMul | Op::rotate_left | Op::SLessThan | Op::ConvertSToF)
+    });
+    let batch = Batch::new(cases, 8, |case, _| operands::random(case, &mut random));
+    assert_none(&batch.against(&device, &vulkan(), validates(&device)));
 }

@@ -80,6 +80,8 @@ impl OpSet {
 /// What `rules!` makes of its rows.
 pub(super) struct Table {
     /// The instructions that have rows.
+    pub ops: &'static [Op],
+    /// The same, as a set.
     pub roots: OpSet,
     /// The root and classes of each row.
     #[cfg(test)]
@@ -88,9 +90,10 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub const fn new(roots: &[Op], _heads: &'static [&'static str], find: Find) -> Self {
+    pub const fn new(ops: &'static [Op], _heads: &'static [&'static str], find: Find) -> Self {
         Self {
-            roots: OpSet::of(roots),
+            ops,
+            roots: OpSet::of(ops),
             #[cfg(test)]
             heads: _heads,
             find,
