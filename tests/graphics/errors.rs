@@ -48,6 +48,25 @@ const WRONG: &[&str] = &[
      fn @main() [DepthLess, DepthGreater] { Return } // here: found DepthGreater and DepthLess on",
     "entry Geometry @main
      fn @main() [Triangles] { Return } // here: needed the mode OutputPoints or OutputLineStrip or OutputTriangleStrip",
+    "%at = Variable Input vec4<f32> [BuiltIn Position] // here: needed `[vec4<f32>; N]` for Position
+     entry TessellationControl @main
+     fn @main() { %a = Load %at \n Return }",
+    "%at = Variable Private vec4<f32> [BuiltIn Position] // here: needed Input or Output
+     entry Vertex @main
+     fn @main() { %a = Load %at \n Return }",
+    "%late = Variable Input vec4<f32> [Location 0, Component 2] // here: fits its location from component 2 on
+     entry Vertex @main
+     fn @main() { %a = Load %late \n Return }",
+    "%out = Variable Output [f32; 1] [Location 0]
+     entry MeshEXT @main
+     fn @main() [LocalSize 1 1 1, OutputPoints, OutputVertices 1, OutputPrimitivesEXT 1] {
+         %a = Load %out // here: found `Load` on the storage class Output in the MeshEXT entry point
+         Return }",
+    "%hit = Variable HitAttributeKHR f32
+     entry ClosestHitKHR @main
+     fn @main() {
+         Store %hit 1 // here: needed only loads from it
+         Return }",
     "entry GLCompute @main
      fn @main() [LocalSize 2 3 1, DerivativeGroupQuadsKHR] { Return } // here: needed an even workgroup size",
     "entry Geometry @main

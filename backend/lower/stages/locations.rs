@@ -76,6 +76,10 @@ impl Claims {
                 }
                 _ => return Err(module.wrong_type(ty, "numbers, in an input or output")),
             };
+            if claim.start != 0 && claim.start + u64::from(words) > COMPONENTS {
+                return Err(module
+                    .wrong_type(ty, format_args!("a type that fits its location from component {} on", claim.start)));
+            }
             let start = location * COMPONENTS + claim.start;
             self.add(claim.space, start..start + u64::from(words), claim.variable);
             location += u64::from(words).div_ceil(COMPONENTS);

@@ -18,7 +18,7 @@ use self::reach::Reach;
 use super::Work;
 use crate::ir::{Module, Operand, Value};
 use crate::spirv::stages::{RESTRICTED_OPS, StageSet, enumerant_rule, instruction_rule};
-use crate::spirv::{Decoration, ExecutionMode, Kind, Op};
+use crate::spirv::{Decoration, ExecutionMode, ExecutionModel as Model, Kind, Op, StorageClass};
 use crate::{Error, ErrorKind, Function, Result};
 
 #[derive(Debug, Default)]
@@ -32,6 +32,25 @@ pub(super) struct Stages {
     sampled_images: sampled_images::SampledImages,
     non_uniform: non_uniform::NonUniform,
 }
+
+/// An access that some stages may not make to a storage class that they have.
+struct OneWay {
+    op: Op,
+    class: StorageClass,
+    not_in: &'static [Model],
+    /// What the error says is needed.
+    needed: &'static str,
+}
+
+const ONE_WAY: [OneWay; 2] = [
+    OneWay { op: Op::Load, class: StorageClass::Output, not_in: &[Model::MeshEXT], needed: "only stores to it" },
+    OneWay {
+        op: Op::Store,
+        class: StorageClass::HitAttributeKHR,
+        not_in: &[Model::AnyHitKHR, Model::ClosestHitKHR],
+        needed: "only loads from it",
+    },
+];
 
 /// One run of the checks.
 struct Survey<'a> {
@@ -75,6 +94,7 @@ impl Stages {
         };
         survey.instructions()?;
         survey.variables()?;
+        survey.accesses()?;
         survey.overlaps()?;
         survey.modes()?;
         if survey.has_descriptor_array {
@@ -106,7 +126,7 @@ impl Survey<'_> {
         }
         let stages_for = |used| match used {
             Operand::Op(op) => instruction_rule(op).map(|rule| rule.stages),
-            Operand::Enum(kind, word) => enumerant_rule((kind, word, is_vulkan)),
+            Operand::Enum(kind @ Kind::Scope, word) => enumerant_rule((kind, word, is_vulkan)),
             _ => None,
         };
         if module.uses(Op::ControlBarrier) || module.uses(Op::MemoryBarrier) {
@@ -128,6 +148,24 @@ impl Survey<'_> {
             Some((used, allowed)) => Err(self.misplaced(used, allowed, format_args!("`{}`", module.display(used)))),
             None => Ok(()),
         }
+    }
+
+    fn accesses(&mut self) -> Result<()> {
+        let module = self.module;
+        for OneWay { op, class, not_in, needed } in ONE_WAY {
+            if !self.is_vulkan || !self.present.meets(StageSet::of(not_in)) {
+                continue;
+            }
+            let entries =
+                (0..module.entry_points().len()).filter(|&index| not_in.contains(&module.entry_points()[index].model));
+            if let Some((entry, _, user)) =
+                self.state.reach.of(module).witness(module, entries, |used| used == class.into())
+            {
+                let found = format_args!("`{op}` on the storage class {class:?} in {}", entry_name(module, entry));
+                return Err(module.locate(user, Error::mismatch(ErrorKind::Misplaced, found, needed)));
+            }
+        }
+        Ok(())
     }
 
     /// The error for something that an entry point outside the `allowed` stages reaches, at the instruction that uses it.

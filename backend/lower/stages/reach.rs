@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::ONE_WAY;
 use crate::ir::{EntryPoint, Function, Item, Module, Operand, Value};
 use crate::spirv::stages::{StageSet, instruction_rule};
 use crate::spirv::{Kind, Op, StorageClass};
@@ -10,7 +11,8 @@ use crate::spirv::{Kind, Op, StorageClass};
 #[derive(Debug, Default)]
 pub(super) struct Reach {
     is_known: bool,
-    /// Each callee, global variable, restricted instruction and barrier's scope, with the instruction that uses it.
+    /// Each callee, global variable, restricted instruction, barrier's scope and class that is accessed
+    /// [one way](ONE_WAY), with the instruction that uses it.
     uses: Vec<(Operand, Value)>,
     nodes: Vec<Node>,
     /// The functions that an entry point reaches, each after those that it calls.
@@ -99,6 +101,11 @@ impl Reach {
                 Op::ControlBarrier | Op::MemoryBarrier => {
                     let scopes = values.clone().take(operands.len() - 1).filter_map(|value| scope(module, value));
                     self.uses.extend(scopes.map(|scope| (scope, user)));
+                }
+                Op::Load | Op::Store => {
+                    let class = values.clone().next().and_then(|pointer| module.storage_class(module.type_of(pointer)));
+                    let one_way = ONE_WAY.iter().find(|row| row.op == op && Some(row.class) == class);
+                    self.uses.extend(one_way.map(|row| (row.class.into(), user)));
                 }
                 _ if instruction_rule(op).is_some() => self.uses.push((op.into(), user)),
                 _ => {}
@@ -211,8 +218,7 @@ impl Reach {
         None
     }
 
-    /// For an error: the first of the entry points with these indices to use something `wanted`, that thing, and its user.
-    #[cold]
+    /// The first of the entry points with these indices to use something `wanted`, that thing, and its user.
     pub fn witness(
         &mut self,
         module: &Module,

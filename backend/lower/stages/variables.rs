@@ -70,8 +70,13 @@ impl Survey<'_> {
         if let Some(allowed) = enumerant_rule((Kind::StorageClass, class.0, self.is_vulkan)) {
             self.restrict(variable, allowed, format_args!("the storage class {class:?}"))?;
         }
+        let is_known = |built_in: &[Operand]| built_in[0].enumerant().and_then(built_in_rule).is_some();
         match class {
             StorageClass::Input | StorageClass::Output => self.input_or_output(variable, class),
+            _ if self.is_vulkan && module.decoration(variable, Decoration::BuiltIn).is_some_and(is_known) => {
+                let found = format_args!("a built-in in the storage class {class:?}");
+                Err(module.locate(variable, Error::mismatch(ErrorKind::Misplaced, found, "Input or Output")))
+            }
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => {
                 self.has_descriptor_array |= is_descriptor_array(module, variable);
                 Ok(())
@@ -160,16 +165,19 @@ impl Survey<'_> {
         self.state.claims.add(Space::BuiltIn(class.0, built_in.0), 0..1, variable);
 
         let ty = member.or(module.pointee(module.type_of(variable))).unwrap_or(Type::VOID);
-        let may_be_arrayed = member.is_none() && allowed.meets(arrayed_stages(class));
-        let fits = has_form(module, ty, rule.form)
-            || may_be_arrayed
+        let arrayed = if member.is_none() { allowed & self.present & arrayed_stages(class) } else { StageSet::NONE };
+        let is_arrayed = !arrayed.is_empty() && self.stages_of(variable).meets(arrayed);
+        // What a vertex shader writes, later stages have once for each vertex. Their other inputs are the primitive's.
+        let is_per_vertex = class == StorageClass::Output || rule.outputs.has(Model::Vertex);
+        let needs_array = is_arrayed && is_per_vertex && rule.form.length.is_none();
+        let fits = !needs_array && has_form(module, ty, rule.form)
+            || is_per_vertex
                 && element(module, ty).is_some_and(|element| has_form(module, element, rule.form))
-                && (self.stages_of(variable) - arrayed_stages(class)).is_empty();
+                && (self.stages_of(variable) - arrayed).is_empty();
         // A kernel's ids are as wide as its pointers.
         if !fits && !self.present.has(Model::Kernel) {
-            return Err(
-                module.locate(variable, module.wrong_type(ty, format_args!("`{}` for {built_in:?}", rule.form)))
-            );
+            let form = if needs_array { Form { length: Some(0), ..rule.form } } else { rule.form };
+            return Err(module.locate(variable, module.wrong_type(ty, format_args!("`{form}` for {built_in:?}"))));
         }
         if let (Some((decoration, stages)), None) = (rule.supplied, member)
             && self.present.meets(stages)
