@@ -116,6 +116,7 @@ impl Compiler {
         }
         lowered.mistake()?;
         self.emitter.run(lowered, target, &mut self.output)?;
+        self.emitter.check_bindings(lowered, target)?;
         self.emitter.check_limits(lowered, self.output.words())?;
         Ok(&self.output)
     }

@@ -5,13 +5,13 @@ use spirvgen_testkit::{compile_valid, parse};
 
 const SOUND: &str = include_str!("sound.ir");
 
-/// Each line is a piece of the shader, what takes its place, and a piece of the message.
+/// Each line is a piece of the shader, what takes its place, and a piece of the message. `;` ends a line.
 #[track_caller]
 fn check(rows: &str) {
     for row in rows.lines().map(str::trim).filter(|row| !row.is_empty()) {
         let [old, new, message] = row.split(" => ").collect::<Vec<_>>()[..] else { panic!("a bad row: {row}") };
         assert!(SOUND.contains(old), "{row}");
-        let text = SOUND.replacen(old, new, 1);
+        let text = SOUND.replacen(old, &new.replace(';', "\n"), 1);
         let error = text.parse::<Module>().and_then(|module| module.compile(&Target::VULKAN_1_2)).expect_err(row);
         assert!(error.to_string().contains(message) && error.place().offset.is_some(), "{row}\n{error}");
     }
@@ -30,6 +30,10 @@ fn decorations() {
         [Location 0] => [Location 0, Binding 9] => needed a variable that the host binds
         [Location 0] => [Location 0, Location 1] => found `Decorate Location 0` too, needed only one of the two
         [BuiltIn FragCoord] => [BuiltIn FragCoord, Location 1] => only one of the two
+        DescriptorSet 0, Binding 3 => Binding 3 => needed a `DescriptorSet` and a `Binding`
+        u32 [Offset 0] => u32 [Offset 0, Offset 0] => only one of the two
+        Load %scale_at => FNegate 1f32 [FPFastMathMode NotNaN, NoContraction] => only one of the two
+        Load %scale_at => FNegate 1f32 [FPFastMathMode AllowTransform] => needed `AllowContract` and `AllowReassoc`
         [Block] => [Block, BufferBlock] => only one of the two
         [Block] => [Block, RowMajor] => needed a member of a struct
         u32 [Offset 0] => u32 [Offset 0, SpecId 1] => found a member of a `TypeStruct`
@@ -84,6 +88,14 @@ fn constants() {
         "%twice: u32 => %twice: f32 => needed integers
         SpecConstantOp IAdd %steps %steps => SpecConstantOp BitCount %steps => an instruction that a constant can be made by
         SpecConstantComposite => ConstantComposite => needed a constant that cannot be specialized",
+    );
+}
+
+#[test]
+fn frames() {
+    check(
+        "Return => Branch ^last;^last:;SelectionMerge ^last None;BranchConditional true ^last ^last => a merge that is itself
+        [OriginUpperLeft] => [LinkageAttributes \"main\" Import] => found a body, needed none",
     );
 }
 

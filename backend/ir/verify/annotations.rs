@@ -2,7 +2,7 @@
 
 use super::Verifier;
 use crate::ir::{Module, Operand, TypeKind, Value};
-use crate::spirv::{BuiltIn, Category, Class, Decoration, Enumerated, Op, Section, StorageClass};
+use crate::spirv::{BuiltIn, Category, Class, Decoration, Enumerated, FPFastMathMode, Op, Section, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 /// The sorts of thing that can be decorated, as bits.
@@ -29,6 +29,7 @@ const EXCLUSIVE: &[(Decoration, Decoration)] = &[
     (Decoration::Block, Decoration::BufferBlock),
     (Decoration::RowMajor, Decoration::ColMajor),
     (Decoration::Restrict, Decoration::Aliased),
+    (Decoration::FPFastMathMode, Decoration::NoContraction),
     (Decoration::BuiltIn, Decoration::Location),
     (Decoration::BuiltIn, Decoration::Component),
 ];
@@ -101,6 +102,11 @@ fn sorts(module: &Module, owner: Value) -> Targets {
     }
 }
 
+fn allows_its_parts(flags: FPFastMathMode) -> bool {
+    !flags.contains(FPFastMathMode::AllowTransform)
+        || flags.contains(FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc)
+}
+
 impl Verifier {
     #[inline]
     pub(super) fn check_annotations(&mut self, module: &Module, owner: Value) -> Result<()> {
@@ -167,6 +173,10 @@ impl Verifier {
         }
         match (Decoration(word), parameters) {
             (Decoration::Alignment, &[Operand::Literal(alignment)]) => super::memory::check_alignment(alignment)?,
+            (Decoration::FPFastMathMode, &[Operand::Enum(_, flags)]) if !allows_its_parts(FPFastMathMode(flags)) => {
+                let needed = "`AllowContract` and `AllowReassoc` with it";
+                return Err(Error::mismatch(ErrorKind::Operands, "`AllowTransform`", needed));
+            }
             (Decoration::UserSemantic | Decoration::FuncParamAttr, _) => {}
             _ => self.decorations.push((member.unwrap_or(WHOLE), word, annotation)),
         }
@@ -181,9 +191,10 @@ impl Verifier {
         };
         for same_target in self.decorations.chunk_by(|left, right| left.0 == right.0) {
             for pair in same_target.windows(2) {
-                let [(_, first_kind, first), (_, second_kind, second)] = [pair[0], pair[1]];
-                // Lowering drops an exact repeat.
-                if first_kind == second_kind && module.operands(first) != module.operands(second) {
+                let [(member, first_kind, first), (_, second_kind, second)] = [pair[0], pair[1]];
+                // Lowering drops an exact repeat, but not on a member.
+                let is_dropped = member == WHOLE && module.operands(first) == module.operands(second);
+                if first_kind == second_kind && !is_dropped {
                     return clash(first, second);
                 }
             }

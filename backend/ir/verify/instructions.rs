@@ -6,7 +6,7 @@ use super::images;
 use crate::ir::types::UNKNOWN_LANES;
 use crate::ir::typing::Wanted;
 use crate::ir::{Function, Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Class, Op, Shape, Signature, Term};
+use crate::spirv::{Class, Op, Shape, Signature, Term, glsl, opencl};
 use crate::{Error, ErrorKind, Result};
 
 impl Module {
@@ -116,6 +116,13 @@ impl Module {
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
             Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
             Op::CopyLogical => self.check_logical_copy(ty, argument(0)),
+            Op::ArrayLength if ty != Type::U32 => Err(self.wrong_result(ty, "`u32`")),
+            glsl::Frexp | opencl::frexp | opencl::lgamma_r | opencl::remquo => {
+                let (integers, wanted) =
+                    (self.pointee(type_at(operands.len() - 1)), Wanted::Classed(Class::INT, Some(ty)));
+                let misfit = integers.filter(|&integers| !wanted.accepts(integers, self));
+                misfit.map_or(Ok(()), |misfit| Err(self.wrong_type(misfit, wanted.display(self))))
+            }
             Op::ArrayLength => self.check_array_length(argument(0), operands[1]),
             Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit => {
                 self.check_generic_cast(op, ty, argument(0))

@@ -102,6 +102,9 @@ impl Verifier {
             };
             self.check_annotations(module, block.declaration(module))?;
             let merge = module.merge(block).map_or(&[][..], |merge| module.operands(merge));
+            if matches!(*merge, [target, next, ..] if target == next || target == block.into()) {
+                return fault(block, "with a merge that is itself or its continue target", "another block");
+            }
             let stray = |operands: &[Operand]| {
                 let mut targets = operands.iter().filter_map(|operand| operand.block());
                 targets.find(|&target| module.function_of(target) != Some(function))

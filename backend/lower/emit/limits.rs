@@ -31,7 +31,7 @@ impl Emitter {
         if module.types().len() > MAX_STRUCT_DEPTH.min(MAX_INDICES) { self.check_depths(module) } else { Ok(()) }
     }
 
-    fn has_written(&self, value: Value) -> bool {
+    pub(super) fn has_written(&self, value: Value) -> bool {
         self.ids[value.index()] != 0
     }
 

@@ -1,6 +1,7 @@
 //! Writes the words, starting from the roots. A type, constant, variable or function is written when something first
 //! refers to it, so what no root reaches is dropped, and ids depend on nothing but the order of use.
 
+mod bindings;
 mod body;
 mod globals;
 mod interface;
