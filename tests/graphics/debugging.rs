@@ -219,10 +219,11 @@ fn a_variable_of_any_type_can_be_described() {
         offset: None,
     });
     let record = module.named_struct("Record", &members);
+    let (wide, long) = (module.int_type(128, false), module.vector_type(Type::F32, 7));
     let globals = [module.uniform_buffer(0, 0, record), module.resource(0, 1, texture)];
     let mut f = module.fragment("main");
     f.debug_function("main", file, 1);
-    for ty in [Type::BOOL, Type::F64, Type::U8, record] {
+    for ty in [Type::BOOL, Type::F64, Type::U8, record, wide, long] {
         let (value, local) = (f.null(ty), f.local(ty));
         f.debug_variable("value", value);
         f.debug_variable("local", local);
