@@ -4,12 +4,13 @@ use alloc::vec::Vec;
 
 use super::site::{Site, item};
 use crate::ir::{Function, Item, Module, Operand, TypeKind, Value};
-use crate::spirv::{Decoration, ExecutionModel, Op};
+use crate::spirv::{Decoration, ExecutionModel, Op, StorageClass};
 
 #[derive(Debug, Default)]
 pub struct Stages {
     models: Vec<ExecutionModel>,
-    is_reached: Vec<bool>,
+    /// By value: the functions that this stage has reached, and the variables that need no second report.
+    is_done: Vec<bool>,
     waiting: Vec<Function>,
 }
 
@@ -30,22 +31,29 @@ impl Stages {
                 site.facts = [Some(model.into()), built_in];
                 each(site, user);
             };
-            self.is_reached.clear();
-            self.is_reached.resize(module.functions().len(), false);
+            self.is_done.clear();
+            self.is_done.resize(module.value_count(), false);
             for entry in module.entry_points().iter().filter(|entry| entry.model == model) {
                 self.waiting.push(entry.function);
                 report(entry.function.declaration(module), None, entry.function.declaration(module));
                 entry.interface.iter().for_each(|&listed| report(listed, built_in(module, listed), listed));
             }
             while let Some(function) = self.waiting.pop() {
-                if core::mem::replace(&mut self.is_reached[function.index()], true) {
+                if core::mem::replace(&mut self.is_done[function.declaration(module).index()], true) {
                     continue;
                 }
                 for user in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
                     for &operand in module.operands(user) {
                         match operand {
                             Operand::Function(callee) => self.waiting.push(callee),
-                            Operand::Value(used) if module.is_global(used) && module.op(used).is_variable() => {
+                            Operand::Value(used)
+                                if module.is_global(used)
+                                    && module.op(used).is_variable()
+                                    && !self.is_done[used.index()] =>
+                            {
+                                let class = module.storage_class(module.type_of(used));
+                                self.is_done[used.index()] =
+                                    !matches!(class, Some(StorageClass::Input | StorageClass::Output));
                                 report(used, built_in(module, used), user);
                                 member_built_ins(module, used, user)
                                     .for_each(|member| report(used, Some(member), user));

@@ -248,6 +248,7 @@ fn specialization_reaches_expressions_lengths_and_workgroup_sizes() {
     let targets = [Target::VULKAN_1_0, Target::VULKAN_1_2, Target::VULKAN_1_3];
     targets.into_iter().chain([Target::OPENCL_3_0]).for_each(|target| check(&Device::interpreter(), target));
     on(DeviceKind::Vulkan, |device| targets.into_iter().for_each(|target| check(device, target)));
+    on(DeviceKind::OpenCl, |device| check(device, Target::OPENCL_3_0));
 }
 
 /// `c += a * b` on 8 by 8 matrices, where `b` goes through workgroup memory and is doubled there.

@@ -3,6 +3,7 @@
 mod cases;
 mod compute;
 mod corpus;
+mod data;
 mod devices;
 mod floats;
 mod inference;

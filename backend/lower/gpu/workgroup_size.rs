@@ -97,6 +97,7 @@ impl Sizes {
 /// Checks each entry point's size. A kernel may leave it to the driver, and as a shader then gets a size of 1.
 #[inline]
 pub fn complete(work: &mut Work) -> Result<()> {
+    let mut is_overridden = None;
     for index in 0..work.module().entry_points().len() {
         let (module, entry) = (work.module(), &work.module().entry_points()[index]);
         let function = entry.function;
@@ -116,7 +117,10 @@ pub fn complete(work: &mut Work) -> Result<()> {
                     return Err(module.locate(function.declaration(module), error));
                 }
             }
-            None if entry.model == ExecutionModel::Kernel && !work.target.is_kernel && overriding(module).is_none() => {
+            None if entry.model == ExecutionModel::Kernel
+                && !work.target.is_kernel
+                && !*is_overridden.get_or_insert_with(|| overriding(module).is_some()) =>
+            {
                 work.module_mut().set_execution_mode(function, ExecutionMode::LocalSize, [1, 1, 1]);
             }
             None => {}
