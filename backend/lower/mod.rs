@@ -110,11 +110,11 @@ impl Compiler {
         self.debug.describe(work)?;
 
         let lowered = if work.is_copied { &self.copy } else { module };
+        lowered.mistake().and_then(|()| lowered.check_size())?;
         // Every test thus checks that the passes keep the IR sound.
         if cfg!(debug_assertions) && !core::ptr::eq(lowered, module) {
-            self.verifier.run(lowered, &mut self.cfg, |_, _| {})?;
+            self.verifier.run(lowered, &mut self.cfg, |_, _| {}).expect("the passes keep the IR sound");
         }
-        lowered.mistake()?;
         self.emitter.run(lowered, target, &mut self.output)?;
         self.emitter.check_bindings(lowered, target)?;
         self.emitter.check_limits(lowered, self.output.words())?;

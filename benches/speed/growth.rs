@@ -48,9 +48,12 @@ fn many_functions(count: u32) -> Module {
     parse(&(lines(count, function) + &kernel("main", "u32", &format!("{calls}Store %p %v{count}"))))
 }
 
+/// All share one chain of as many helpers.
 fn many_entry_points(count: u32) -> Module {
-    let entry = |i| kernel(&format!("k{i}"), "u32", "%y = FunctionCall @shared %v0\nStore %p %y");
-    parse(&(lines(count, entry) + "fn @shared(%x: u32) -> u32 {\n%i = global_id 0\n%y = IAdd %x %i\nReturnValue %y\n}"))
+    let entry = |i| kernel(&format!("k{i}"), "u32", "%y = FunctionCall @f0 %v0\nStore %p %y");
+    let helper = |i| format!("fn @f{i}(%x: u32) -> u32 {{\n%y = FunctionCall @f{} %x\nReturnValue %y\n}}", i + 1);
+    let last = format!("fn @f{count}(%x: u32) -> u32 {{\n%i = global_id 0\n%y = IAdd %x %i\nReturnValue %y\n}}");
+    parse(&(lines(count, entry) + &lines(count, helper) + &last))
 }
 
 fn wide_integers(count: u32) -> Module {
@@ -115,6 +118,12 @@ pub fn run() {
         for (path, work) in PATHS {
             line(&format!("{shape}: {path}"), instructions, || work(first, &small), || work(second, &large));
         }
+    }
+    for &(shape, make) in spirvgen_testkit::shapes::SHAPES {
+        let ([small, large], [first, second]) = ([10_000, 100_000].map(make), &mut compilers);
+        let instructions = count_instructions(large.compile(&TARGET).unwrap().words());
+        let compile = |compiler: &mut Compiler, module| compiler.compile(module, &TARGET).unwrap().words().len();
+        line(&format!("100,000 blocks: {shape}"), instructions, || compile(first, &small), || compile(second, &large));
     }
     let (_, _, size) = SHAPES[0];
     let instructions = count_instructions(build(10 * size).compile(&TARGET).unwrap().words());

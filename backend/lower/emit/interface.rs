@@ -4,9 +4,13 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::{Emit, TRACKED, is_extended};
+use crate::hash::HashMap;
 use crate::ir::{EntryPoint, Function, Item, Module, Operand, Text, Value};
 use crate::spirv::{Kind, Op, Section, StorageClass, Version};
 use crate::{Api, Error, ErrorKind};
+
+/// The longest list of uses that is copied into its callers' lists.
+const SHORT_LIST: usize = 32;
 
 /// Which functions, global variables and addresses of them each written function refers to.
 #[derive(Debug, Default)]
@@ -14,6 +18,11 @@ pub(super) struct Uses {
     all: Vec<Operand>,
     /// By function: its part of `all`.
     ranges: Vec<Range<usize>>,
+    /// Where the lists start in `all` that [`flatten`](Self::flatten) has made, and the one that it is making.
+    flat_start: usize,
+    flat: Vec<Operand>,
+    /// The names that functions have been given.
+    function_names: HashMap<Text, ()>,
     /// The declaration of each entry point's function, and its name, sorted.
     entry_functions: Vec<Value>,
     entry_names: Vec<(Text, Value)>,
@@ -26,6 +35,7 @@ pub(super) struct Uses {
 impl Uses {
     pub fn clear(&mut self, module: &Module) {
         self.all.clear();
+        self.function_names.clear();
         self.ranges.clear();
         self.ranges.resize(module.functions().len(), 0..0);
         self.entry_names.clear();
@@ -43,6 +53,8 @@ impl Uses {
 
     pub fn end(&mut self, function: Function) {
         self.ranges[function.index()].end = self.all.len();
+        // One past the end, so that an empty list there is not taken for a flat one.
+        self.flat_start = self.all.len() + 1;
     }
 
     #[inline]
@@ -58,11 +70,31 @@ impl Uses {
         self.entry_functions.binary_search(&declaration).is_ok()
     }
 
-    /// Whether this would give a function the name of another's entry point, which breaks OpenCL drivers.
-    pub fn is_name_taken(&self, module: &Module, owner: Value, operands: &[Operand]) -> bool {
+    /// Whether this would give a function the name of another's entry point, or under `Kernel` of another function.
+    /// OpenCL drivers take two functions with one name for one function.
+    pub fn is_name_taken(&mut self, module: &Module, is_kernel: bool, owner: Value, operands: &[Operand]) -> bool {
         let (Op::Function, &[Operand::Text(name)]) = (module.op(owner), operands) else { return false };
         let is_used = self.entry_names.binary_search_by_key(&name, |entry| entry.0).is_ok();
         is_used && self.entry_names.binary_search(&(name, owner)).is_err()
+            || is_kernel && self.function_names.insert(name, ()).is_some()
+    }
+
+    /// Puts each callee's own uses in its place, where they are few, so that later entry points skip the calls between.
+    fn flatten(&mut self, function: Function) {
+        let range_of = |function: Function| self.ranges[function.index()].clone();
+        if range_of(function).start >= self.flat_start {
+            return;
+        }
+        self.flat.clear();
+        for part in &self.all[range_of(function)] {
+            let theirs = part.function().map(range_of).filter(|list| list.len() <= SHORT_LIST);
+            self.flat.extend(theirs.map_or(core::slice::from_ref(part), |list| &self.all[list]));
+        }
+        self.flat.sort_unstable_by_key(|part| (part.function(), part.value()));
+        self.flat.dedup();
+        self.all.resize(self.all.len().max(self.flat_start), Operand::Literal(0));
+        self.ranges[function.index()] = self.all.len()..self.all.len() + self.flat.len();
+        self.all.extend(&self.flat);
     }
 
     /// The `position`th thing that a function or a global refers to.
@@ -113,6 +145,9 @@ impl Emit<'_> {
                     self.state.uses.stack.pop();
                     let id = self.tracked_id(owner).unwrap_or_default();
                     self.state.uses.visits[id as usize] = mark;
+                    if let (Operand::Function(function), [_, _, ..]) = (owner, module.entry_points()) {
+                        self.state.uses.flatten(function);
+                    }
                 }
             }
         }

@@ -250,7 +250,8 @@ impl Emit<'_> {
             let (op, operands) = (module.op(annotation), module.operands(annotation));
             let is_left_out = match op.section() {
                 Section::Name if self.state.inference.bans_name(module, self.target, owner) => true,
-                Section::Name => self.target.strips_debug() || self.state.uses.is_name_taken(module, owner, operands),
+                Section::Name if self.target.strips_debug() => true,
+                Section::Name => self.state.uses.is_name_taken(module, self.target.is_kernel, owner, operands),
                 Section::ExecutionMode if !self.state.uses.is_entry_point(owner) => true,
                 _ => is_repeat(module, owner, annotation, &mut seen),
             };
