@@ -260,6 +260,14 @@ fn a_refusal_names_the_instruction() {
     );
     let product = compute("%s = SpecConstant 1f32 [SpecId 0]; %t: f32 = SpecConstantOp FMul %s %s", "%x = FAdd %t %t");
     refuses(&product, Target::VULKAN_1_3, "%t = SpecConstantOp FMul", "a function can compute the rest");
+    refuses(
+        &compute("", "ControlBarrier Device Device 0u32"),
+        Target::VULKAN_1_1,
+        "ControlBarrier",
+        "Workgroup or Subgroup",
+    );
+    let specialized = compute("%s = SpecConstant 2u32 [SpecId 0]", "ControlBarrier Workgroup %s 0u32");
+    refuses(&specialized, Target::VULKAN_1_1, "ControlBarrier", "a plain constant");
     let coherent = buffer("StorageBuffer", "u32").replace("Binding 0", "Binding 0, Coherent");
     refuses(
         &compute(&coherent, "MemoryBarrier QueueFamily Release|UniformMemory"),

@@ -1,20 +1,22 @@
 //! Workgroup memory, specialization, float control and cooperative matrices.
 
 use super::Builder;
-use crate::ir::{Item, Module, Operands, Type, Value};
+use crate::ir::{Annotations, Item, Module, Operands, Tail, Type, Value};
 use crate::spirv::{
     Class, CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, Decoration, ExecutionMode,
-    ExecutionModel, FPFastMathMode, Op, Scope, StorageClass,
+    FPFastMathMode, Op, Scope, StorageClass,
 };
 
 /// Specialization, and types for compute.
 impl Module {
     /// As [`kernel`](Self::kernel), with a size of three integer constants, which the host may specialize.
     pub fn kernel_sized_by(&mut self, name: &str, workgroup_size: [Value; 3]) -> Builder<'_> {
-        let function = self.declare_function("", &[], Type::VOID);
-        self.add_entry_point(ExecutionModel::Kernel, function, name, &[]);
-        self.set_execution_mode(function, ExecutionMode::LocalSizeId, workgroup_size);
-        self.define(function)
+        let mut kernel = self.kernel(name, [1; 3]);
+        let function = kernel.id();
+        let declaration = function.declaration(&kernel);
+        kernel.set_annotations(declaration, Annotations::NONE);
+        kernel.set_execution_mode(function, ExecutionMode::LocalSizeId, workgroup_size);
+        kernel
     }
 
     /// A constant that is worked out from others once the host has set them: `spec_op(Op::IMul, (width, height))`.
@@ -23,7 +25,7 @@ impl Module {
     pub fn spec_op(&mut self, op: Op, operands: impl Operands) -> Value {
         let plain = self.add_checked(op, Type::VOID, operands);
         match self.infer(plain) {
-            Ok(ty) => self.global(Op::SpecConstantOp, ty, (op, crate::ir::Tail(plain, 0))),
+            Ok(ty) => self.global(Op::SpecConstantOp, ty, (op, Tail(plain, 0))),
             Err(error) => self.or_none(Err(error.in_instruction(op))),
         }
     }

@@ -5,7 +5,7 @@ use crate::ir::{Edit, Module, Value};
 use crate::lower::{Environment, Work};
 use crate::needs::site::constant_operands;
 use crate::spirv::{Kind, MemorySemantics as Memory, Op, OpSet, Scope, Version};
-use crate::{Api, Result};
+use crate::{Api, Error, ErrorKind, Result};
 
 pub const ACQUIRES: u32 = Memory::Acquire.0 | Memory::AcquireRelease.0;
 pub const RELEASES: u32 = Memory::Release.0 | Memory::AcquireRelease.0;
@@ -44,11 +44,34 @@ pub fn legalize(work: &mut Work) -> Result<()> {
     if !is_present(work.module()) {
         return Ok(());
     }
+    let module = work.module();
+    for value in all_values(module).filter(|&value| !target.is_kernel && ORDERING.contains(module.op(value))) {
+        check_in_shader(module, target, value).map_err(|error| module.locate(value, error))?;
+    }
     change_constants(work, |op, position, kind, word| match (kind, target.is_kernel) {
         (Kind::Scope, _) => scope(target, op, position, Scope(word)).0,
         (_, true) => kernel_semantics(target, op, word),
         (_, false) => shader_semantics(target, op, position, word),
     })
+}
+
+fn check_in_shader(module: &Module, target: &Environment, value: Value) -> Result<()> {
+    let op = module.op(value);
+    for (position, _) in constant_operands(module, value, op) {
+        let Some(id) = module.argument(value, position) else { continue };
+        // With cooperative matrices, a shader may specialize these.
+        let has_matrices = module.uses(Op::TypeCooperativeMatrixKHR) || module.uses(Op::TypeCooperativeMatrixNV);
+        let needed = match module.int_value(id).map(|word| Scope(word as u32)) {
+            None if !(has_matrices && module.op(id).is_constant()) => "a plain constant, in a shader",
+            Some(Scope::Workgroup | Scope::Subgroup) => continue,
+            Some(_) if op == Op::ControlBarrier && position == 0 && target.is_vulkan() => {
+                "the scope Workgroup or Subgroup"
+            }
+            _ => continue,
+        };
+        return Err(Error::mismatch(ErrorKind::Unsupported, format_args!("`{}`", module.display(id)), needed));
+    }
+    Ok(())
 }
 
 /// Passes each constant scope and semantics of every barrier and atomic through `change`, with its position.
