@@ -1,0 +1,5 @@
+fn main() {
+    spirvgen_macros::rules! {
+        SNegate(a) -> a;
+    };
+}
