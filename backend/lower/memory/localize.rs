@@ -82,6 +82,7 @@ impl Localizer {
             let global = module.globals()[position];
             if self.moves(global) {
                 module.set_op(global, Op::Undef);
+                module.set_type(global, Type::U32);
                 module.set_operands(global, ());
                 module.set_annotations(global, Annotations::NONE);
             }

@@ -6,6 +6,7 @@
 mod arguments;
 mod calls;
 mod generic;
+mod lanes;
 mod layouts;
 mod localize;
 mod parameters;
@@ -65,6 +66,9 @@ impl Memory {
         needs.physical = [Op::PtrEqual, Op::PtrNotEqual, Op::PtrDiff].iter().any(|&op| work.module().uses(op));
         if needs.pointers && has_generic_pointers && generic::has_variables(work.module()) {
             generic::lower_variables(work.module_mut());
+        }
+        if needs.lanes && work.target.api() != Api::Universal {
+            lanes::split_paths(work)?;
         }
         if needs.privates {
             privates::lower(work.module_mut())?;

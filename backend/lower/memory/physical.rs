@@ -1,18 +1,18 @@
 //! What a target asks of pointers that are addresses.
 //!
 //! Vulkan wants an alignment on each access and a word on aliasing wherever such a pointer is kept, and has no null
-//! constant and no comparison for them. OpenCL has comparisons only from SPIR-V 1.4 on.
+//! constant and no comparison for them. OpenCL has comparisons only from SPIR-V 1.4 on, and its drivers get them wrong.
 
 use alloc::vec::Vec;
 
 use super::calls::body;
 use super::localize::Localizer;
-use crate::Result;
 use crate::hash::HashMap;
 use crate::ir::layout::no_layout;
 use crate::ir::{Builder, Edit, LayoutRules, Layouts, Module, Operand, Repeated, Tail, Type, TypeKind, Value};
 use crate::lower::Work;
 use crate::spirv::{Decoration, MemoryAccess, Op, StorageClass, Version};
+use crate::{Api, Result};
 
 /// With `has_own_offsets`, a vector may lie anywhere that its lanes can.
 pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
@@ -22,7 +22,9 @@ pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
         decorate_holders(work);
     }
     let wanted = |module: &Module, value: Value| match module.op(value) {
-        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff if target.is_kernel => target.version() < Version::V1_4,
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff if target.is_kernel => {
+            target.version() < Version::V1_4 || target.api() != Api::Universal
+        }
         Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff | Op::InBoundsPtrAccessChain => takes_physical(module, value, 0),
         Op::ConvertPtrToU => takes_physical(module, value, 0) && module.width(module.type_of(value)) != u64::BITS,
         Op::ConvertUToPtr => {

@@ -1,4 +1,5 @@
-//! Puts a block around each buffer that the source declares with a type that is no struct.
+//! Puts a block around each buffer that the source declares with a type that is no struct. An array of structs is
+//! an array of buffers.
 
 use alloc::vec::Vec;
 
@@ -14,8 +15,7 @@ pub(super) fn wrap_bare_buffers(module: &mut Module) {
         if let TypeKind::Pointer(class, ty) = module.kind(module.type_of(bare))
             && module.op(bare) == Op::Variable
             && is_laid_out(class)
-            && module.kind(ty) != TypeKind::Struct
-            && module.block_decoration(ty).is_none()
+            && module.kind(module.innermost_element(ty)) != TypeKind::Struct
         {
             let (block, zero) = (module.struct_type(&[ty]), module.u32(0));
             let (variable, annotations) =

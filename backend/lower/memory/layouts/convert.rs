@@ -57,6 +57,7 @@ impl Convert<'_> {
     fn by_parts(&mut self, builder: &mut Builder, value: Value, to: Type) -> Result<Value> {
         let from = builder.type_of(value);
         let count = parts_to_convert(builder, from, to)?;
+        builder.check_size()?;
         let mut parts = Vec::new();
         for index in 0..count {
             let part = builder.inst(Op::CompositeExtract, None, (value, index));

@@ -9,12 +9,12 @@ mod convert;
 pub(super) use convert::split_accesses;
 
 use super::pointers::first_index;
-use super::survey::is_laid_out;
+use super::survey::{has_workgroup_blocks, is_laid_out};
 use crate::hash::HashMap;
 use crate::ir::layout::{Form, Pointer, TypeMap};
 use crate::ir::{Builder, Edit, Function, Item, LayoutRules, Module, Tail, Type, TypeKind, Value};
 use crate::lower::{Environment, Work};
-use crate::spirv::{Capability, Decoration, Op, StorageClass, Version};
+use crate::spirv::{Decoration, Op, StorageClass, Version};
 use crate::{Api, Result};
 
 #[derive(Debug, Default)]
@@ -55,9 +55,7 @@ impl Conversion {
             false if module.types().any(|ty| module.decoration(ty, Decoration::CPacked).is_some()) => Form::Bare,
             false => Form::Kept,
         };
-        let is_workgroup_block = |ty| matches!(module.kind(ty), TypeKind::Pointer(StorageClass::Workgroup, pointee) if module.block_decoration(pointee).is_some());
-        let has_workgroup_blocks = target.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR)
-            && module.types().any(is_workgroup_block);
+        let has_workgroup_blocks = has_workgroup_blocks(module, target);
         Convert { state: self, target, form, has_workgroup_blocks }.module(module)
     }
 }

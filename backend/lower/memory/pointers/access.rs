@@ -167,6 +167,9 @@ impl Rewrite<'_> {
 
     /// A load or a store of a number, in memory that holds another kind of number, takes a `Bitcast`.
     fn converting(&mut self, op: Op, ty: Type, operands: &mut [Operand]) -> Value {
+        if let Some(old) = self.private_atomic(op, operands) {
+            return old;
+        }
         let held = operands.first().and_then(|pointer| self.module.pointee(self.module.type_of(pointer.value()?)));
         match (op, held, operands.get(1).and_then(|stored| stored.value())) {
             (Op::Load, Some(held), _) if held != ty => {

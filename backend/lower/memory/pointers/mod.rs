@@ -11,6 +11,7 @@
 mod access;
 mod address;
 mod analysis;
+mod atomics;
 mod bodies;
 mod contents;
 mod lists;
@@ -23,6 +24,7 @@ mod variables;
 
 use alloc::vec::Vec;
 
+pub(super) use atomics::atomic_update;
 pub(super) use bodies::first_index;
 
 use super::calls::Calls;

@@ -147,10 +147,15 @@ impl<'a> Rewrite<'a> {
             if !core::mem::replace(&mut self.is_taken[source.index()], true) {
                 return source;
             }
+            // Some OpenCL drivers take functions of one name to be one function.
+            let name = self.module.name_of(source).map(|name| format!("{name}.{}", self.module.functions().len()));
             let copy = self.module.declare_function("", &[], Type::VOID);
             let linkage = Operand::from(Decoration::LinkageAttributes);
-            let annotations = self.module.copy_annotations(source, |_, operands| operands.first() != Some(&linkage));
+            let annotations = self
+                .module
+                .copy_annotations(source, |op, operands| op != Op::Name && operands.first() != Some(&linkage));
             self.module.set_annotations(copy.declaration(self.module), annotations);
+            name.inspect(|name| self.module.set_name(copy, name));
             self.module.set_control(copy, self.module.control(source));
             copy
         })
@@ -177,6 +182,7 @@ impl<'a> Rewrite<'a> {
         body.parameters
             .iter()
             .try_for_each(|&parameter| self.located(parameter, |rewrite| rewrite.parameter(function, parameter)))?;
+        self.allow_aliasing(function);
         body.locals.iter().try_for_each(|&local| self.located(local, |rewrite| rewrite.local(local)))?;
 
         // What a phi takes is worked out at the end of its predecessor, so the terminators come last.
@@ -214,7 +220,7 @@ impl<'a> Rewrite<'a> {
 
     fn located(&mut self, source: Value, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.module.set_origin(self.module.origin(source).unwrap_or(usize::MAX));
-        write(self).map_err(|error| {
+        write(self).and_then(|()| self.module.check_size()).map_err(|error| {
             let function = self.analysis.current.map(|instance| self.analysis.instances[instance].function);
             let error = self.module.locate(source, error);
             function.map_or(error.clone(), |function| self.module.locate(function.declaration(self.module), error))
@@ -308,6 +314,22 @@ impl<'a> Rewrite<'a> {
         let passed =
             self.passed_type(self.module.type_of(source), fact)?.map(|ty| self.module.add_parameter(function, ty));
         self.receive(source, fact, passed)
+    }
+
+    /// One local may be lent through two parameters.
+    fn allow_aliasing(&mut self, function: Function) {
+        let module = &mut *self.module;
+        let is_lent =
+            |&parameter: &Value| module.storage_class(module.type_of(parameter)) == Some(StorageClass::Function);
+        let lent: Vec<_> = module.parameters(function).iter().copied().filter(is_lent).collect();
+        for &parameter in lent.iter().filter(|_| lent.len() > 1 && !self.target.is_kernel) {
+            if [Decoration::Aliased, Decoration::Restrict]
+                .iter()
+                .all(|&said| module.decoration(parameter, said).is_none())
+            {
+                module.decorate(parameter, Decoration::Aliased, ());
+            }
+        }
     }
 
     fn phi(&mut self, source: Value) -> Result<Option<Value>> {

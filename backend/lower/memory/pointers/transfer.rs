@@ -12,7 +12,7 @@ use crate::Result;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
 use crate::lower::memory::localize::as_instruction;
 use crate::lower::memory::survey::{is_laid_out, is_opaque, writes};
-use crate::spirv::{Op, StorageClass};
+use crate::spirv::{Decoration, Op, StorageClass};
 
 /// The cell for the pointers that have become numbers, or have been stored where the analysis cannot follow.
 const EXPOSED: Tag = NULL;
@@ -237,7 +237,10 @@ impl Analysis<'_> {
                 continue;
             };
             let is_element = matches!(steps.last(), Some(Step::Element(_)));
+            let stride = |ty| module.decoration(ty, Decoration::ArrayStride);
+            let is_off_stride = stride(module.type_of(base)).is_some_and(|own| !matches!(steps.last(), Some(&Step::Element(array)) if stride(array).is_none_or(|stride| stride == own)));
             if !is_alike(module, ty, pointee)
+                || is_stepped && is_off_stride
                 || is_stepped && !is_element && !steps.is_empty() && has(self.lists.get(set), CAST)
             {
                 self.reinterpret(module, chain, base, place);

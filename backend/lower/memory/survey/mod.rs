@@ -1,19 +1,14 @@
 //! Finds out, in one walk, what a module needs done about memory.
 
+mod declarations;
+
 use alloc::vec::Vec;
 
+use super::pointers::atomic_update;
 use crate::Api;
-use crate::ir::layout::layout_decoration;
 use crate::ir::{Function, Module, Type, TypeKind, Value};
-use crate::limits::MAX_TYPE_DEPTH;
 use crate::lower::Environment;
-use crate::spirv::{AddressingModel, Capability, Class, Decoration, ExecutionModel, Op, StorageClass, Version};
-
-/// What a type holds, at any depth short of a pointer's pointee.
-const HAS_LAYOUT: u8 = 1;
-const LACKS_LAYOUT: u8 = 2;
-const HAS_BOOL: u8 = 4;
-const HAS_LOGICAL_POINTER: u8 = 8;
+use crate::spirv::{AddressingModel, Capability, Decoration, ExecutionModel, Op, StorageClass, Version};
 
 /// The steps that a module needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +20,8 @@ pub(super) struct Needs {
     /// It has offsets or strides of its own.
     pub check: bool,
     pub physical: bool,
+    /// It has a vector in an aggregate.
+    pub lanes: bool,
 }
 
 /// How a kernel uses one of its parameters.
@@ -43,8 +40,12 @@ pub(super) struct Survey {
     pub has_shared_kernel: bool,
     /// The access chains into kernels' buffers, in order, each with the parameter that it comes from.
     pub chains: Vec<(Value, Value)>,
+    /// Whether the module leaves storage buffers' pointers, and then workgroup memory's, to `VariablePointers`.
+    is_variable: [bool; 2],
     /// By type.
     traits: Vec<u8>,
+    /// What [`has_workgroup_blocks`] says, once it has been asked.
+    keeps_workgroup_layout: Option<bool>,
     /// By function.
     is_kernel: Vec<bool>,
     /// By value: for a kernel's parameter, and for a pointer that comes from one, that parameter.
@@ -57,6 +58,7 @@ impl Survey {
     pub fn run(&mut self, module: &Module, target: &Environment) {
         self.needs = Needs::default();
         self.chains.clear();
+        self.keeps_workgroup_layout = None;
         self.is_kernel.clear();
         self.is_kernel.resize(module.functions().len(), false);
         (self.has_kernel, self.has_shared_kernel) = (false, false);
@@ -64,18 +66,9 @@ impl Survey {
             self.has_kernel = true;
             self.has_shared_kernel |= core::mem::replace(&mut self.is_kernel[entry.function.index()], true);
         }
-        self.classify_types(module, target);
-        for ty in module.types() {
-            if let TypeKind::Pointer(class, pointee) = module.kind(ty) {
-                self.pointer_type(module, target, class, pointee);
-            }
-        }
-        self.needs.layouts |= module.uses(Op::CopyLogical) && target.version() < Version::V1_4;
-        if module.uses(Op::Variable) || module.uses(Op::TypePointer) {
-            module.globals().iter().for_each(|&global| self.global(module, target, global));
-        }
+        self.declarations(module, target);
         let is_physical = matches!(target.models, Some((AddressingModel::Physical32 | AddressingModel::Physical64, _)));
-        if !target.is_kernel && !is_physical {
+        if !target.is_kernel && (!is_physical || self.has_kernel) {
             self.sources.clear();
             self.uses.clear();
             if self.has_kernel {
@@ -83,7 +76,10 @@ impl Survey {
                 self.uses.resize(module.value_count(), Use::default());
             }
             module.functions().for_each(|function| self.function(module, target, function));
-        } else if self.has_kernel && module.uses(Op::FunctionCall) && target.api() != Api::Universal {
+        } else if self.has_kernel
+            && module.uses(Op::FunctionCall)
+            && (target.api() != Api::Universal || self.needs.privates)
+        {
             let blocks = module.functions().flat_map(|function| module.blocks(function));
             let calls = blocks
                 .flat_map(|&block| module.instructions(block))
@@ -94,109 +90,6 @@ impl Survey {
 
     pub fn use_of(&self, parameter: Value) -> Use {
         self.uses.get(parameter.index()).copied().unwrap_or(Use { is_direct: true, is_written: true })
-    }
-
-    fn classify_types(&mut self, module: &Module, target: &Environment) {
-        self.traits.clear();
-        self.traits.resize(module.types().len(), 0);
-        // A recursive struct comes before its members, so it may take more rounds.
-        for _ in 0..=MAX_TYPE_DEPTH {
-            let (mut has_changed, mut has_recursion) = (false, false);
-            for ty in module.types() {
-                let traits = self.traits_of(module, target, ty);
-                has_changed |= core::mem::replace(&mut self.traits[ty.index()], traits) != traits;
-                has_recursion |= module.is_recursive(ty);
-            }
-            if !(has_changed && has_recursion) {
-                return;
-            }
-        }
-    }
-
-    #[inline]
-    fn traits_of(&mut self, module: &Module, target: &Environment, ty: Type) -> u8 {
-        match module.kind(ty) {
-            TypeKind::Array(..) | TypeKind::RuntimeArray(_) | TypeKind::Struct => self.aggregate(module, target, ty),
-            TypeKind::Pointer(class, _) => {
-                let has_stride = module.decoration(ty, Decoration::ArrayStride).is_some();
-                self.needs.layouts |= has_stride && target.is_kernel;
-                if is_logical(target, class) { HAS_LOGICAL_POINTER } else { 0 }
-            }
-            _ if module.class(ty) == Class::BOOL => HAS_BOOL | LACKS_LAYOUT,
-            _ => 0,
-        }
-    }
-
-    fn aggregate(&mut self, module: &Module, target: &Environment, ty: Type) -> u8 {
-        let mut traits = module.members(ty).fold(0, |traits, member| traits | self.traits[member.index()]);
-        let is_matrix = |&member: &Type| matches!(module.kind(module.innermost_element(member)), TypeKind::Matrix(..));
-        // A member takes an offset, and a matrix a stride and an order too.
-        let mut missing = match module.kind(ty) {
-            TypeKind::Struct => module.members(ty).count() + 2 * module.members(ty).filter(is_matrix).count(),
-            _ => usize::from(module.block_decoration(ty).is_none()),
-        };
-        for decoration in module.annotations(ty).filter_map(|annotation| layout_decoration(module.operands(annotation)))
-        {
-            match decoration {
-                Decoration::CPacked => {
-                    self.needs.check |= !target.is_kernel;
-                    self.needs.layouts |= !target.is_kernel;
-                    continue;
-                }
-                Decoration::BufferBlock => self.needs.layouts |= target.version() >= Version::V1_4,
-                Decoration::Block => {}
-                _ => {
-                    missing = missing.saturating_sub(1);
-                    self.needs.check = true;
-                }
-            }
-            traits |= HAS_LAYOUT;
-            self.needs.layouts |= target.is_kernel && !target.declared.contains(Capability::Shader);
-        }
-        self.needs.pointers |= traits & HAS_LOGICAL_POINTER != 0 && !target.is_kernel;
-        if missing == 0 { traits } else { traits | LACKS_LAYOUT }
-    }
-
-    fn pointer_type(&mut self, module: &Module, target: &Environment, class: StorageClass, pointee: Type) {
-        let (traits, needs) = (self.traits[pointee.index()], &mut self.needs);
-        needs.pointers |= class == StorageClass::Generic;
-        if target.is_kernel {
-            needs.privates |= class == StorageClass::Private && !target.declared.contains(Capability::Shader);
-            let is_shared =
-                matches!(class, StorageClass::Generic | StorageClass::CrossWorkgroup | StorageClass::UniformConstant);
-            needs.layouts |= is_shared && traits & HAS_BOOL != 0 && target.api() != Api::Universal;
-            return;
-        }
-        needs.pointers |= traits & HAS_LOGICAL_POINTER != 0;
-        needs.physical |= class == StorageClass::PhysicalStorageBuffer;
-        needs.layouts |= match class {
-            _ if is_laid_out(class) => traits & LACKS_LAYOUT != 0,
-            StorageClass::Workgroup => {
-                traits & HAS_LAYOUT != 0 && !target.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR)
-            }
-            StorageClass::Function | StorageClass::Private => {
-                traits & HAS_LAYOUT != 0 && target.version() > Version::V1_4
-            }
-            StorageClass::UniformConstant => {
-                needs.pointers |= (target.is_vulkan() || self.has_kernel) && !is_opaque(module, pointee);
-                traits & HAS_LAYOUT != 0 && target.is_vulkan()
-            }
-            _ => false,
-        };
-    }
-
-    fn global(&mut self, module: &Module, target: &Environment, global: Value) {
-        let TypeKind::Pointer(class, pointee) = module.kind(module.type_of(global)) else { return };
-        if target.is_kernel {
-            self.needs.pointers |= class == StorageClass::CrossWorkgroup
-                && target.api() == Api::OpenCl(Version::V1_2)
-                && module.op(global) == Op::Variable;
-        } else if module.op(global) == Op::Variable {
-            self.needs.pointers |= class == StorageClass::CrossWorkgroup;
-            self.needs.layouts |= is_laid_out(class) && module.block_decoration(pointee).is_none();
-        } else {
-            self.needs.pointers |= is_logical(target, class);
-        }
     }
 
     fn function(&mut self, module: &Module, target: &Environment, function: Function) {
@@ -220,7 +113,7 @@ impl Survey {
                     | StorageClass::UniformConstant
                     | StorageClass::AtomicCounter,
                 ) => false,
-                Some(class) => is_logical(target, class),
+                Some(class) => self.is_logical(class),
             };
             if is_kernel {
                 self.sources[parameter.index()] = parameter;
@@ -231,11 +124,6 @@ impl Survey {
                 self.instruction(module, target, value, is_kernel);
             }
         }
-    }
-
-    #[inline]
-    fn is_logical_pointer(&self, module: &Module, ty: Type) -> bool {
-        self.traits[ty.index()] & HAS_LOGICAL_POINTER != 0 && module.pointee(ty).is_some()
     }
 
     #[inline]
@@ -264,6 +152,10 @@ impl Survey {
                 self.needs.pointers |= takes_pointer(self)
             }
             Op::FunctionCall => self.call(module, value),
+            _ if atomic_update(op).is_some() => {
+                let class = module.argument(value, 0).and_then(|pointer| module.storage_class(module.type_of(pointer)));
+                self.needs.pointers |= matches!(class, Some(StorageClass::Function | StorageClass::Private));
+            }
             _ => {}
         }
         if is_kernel {
@@ -326,17 +218,11 @@ pub(super) fn writes(op: Op, position: usize) -> bool {
     !matches!((op, position), (Op::Load | Op::ArrayLength | Op::CooperativeMatrixLoadKHR, _) | (Op::CopyMemory, 1))
 }
 
-/// Whether a shader's pointers of this class cannot be chosen, stored or stepped at run time.
-fn is_logical(target: &Environment, class: StorageClass) -> bool {
-    let declares = |capability| target.declared.contains(capability);
-    match class {
-        StorageClass::PhysicalStorageBuffer => false,
-        StorageClass::StorageBuffer => {
-            !declares(Capability::VariablePointers) && !declares(Capability::VariablePointersStorageBuffer)
-        }
-        StorageClass::Workgroup => !declares(Capability::VariablePointers),
-        _ => true,
-    }
+/// Whether the module lays its workgroup memory out itself. Several blocks there share their bytes, so they must stay.
+pub(super) fn has_workgroup_blocks(module: &Module, target: &Environment) -> bool {
+    let is_block = |&&global: &&Value| matches!(module.kind(module.type_of(global)), TypeKind::Pointer(StorageClass::Workgroup, ty) if module.op(global) == Op::Variable && module.block_decoration(ty).is_some());
+    let least = if target.declared.contains(Capability::WorkgroupMemoryExplicitLayoutKHR) { 1 } else { 2 };
+    module.globals().iter().filter(is_block).nth(least - 1).is_some()
 }
 
 /// Whether a shader must state the layout of memory of this class.
