@@ -2,8 +2,8 @@
 
 use super::{Module, Operands, Type, TypeKind, Value};
 use crate::binary::NumberType;
-use crate::literal::{Dialect, parse_number};
-use crate::spirv::{Class, Decoration, FPEncoding, Op, StorageClass};
+use crate::literal::round_float;
+use crate::spirv::{Class, Decoration, Op, StorageClass};
 
 /// An integer of `width` bits as SPIR-V stores it: low word first, the last word extended by sign or by zeros.
 pub(crate) struct IntWords<F> {
@@ -27,21 +27,6 @@ impl<F: Fn(u32) -> u32> Operands for IntWords<F> {
 #[inline]
 pub(super) fn word_of(value: i128, index: u32) -> u32 {
     (value >> (32 * index).min(i128::BITS - 1)) as u32
-}
-
-/// The bits of the half, bfloat16 or 8-bit float that is nearest to `value`, which is how its literal is read.
-fn round_float(value: f64, ty: NumberType) -> crate::Result<u64> {
-    let (mut words, sign) = (vec![], u32::from(value.is_sign_negative()) << (ty.width() - 1));
-    if parse_number(&format!("{value:e}"), ty, Dialect::Plain, &mut words).is_ok() {
-        return Ok(words[0].into());
-    }
-    // Assembly reads a hex float that is too large as the top exponent.
-    parse_number("0x1p+9999", ty, Dialect::Assembly, &mut words)?;
-    Ok(u64::from(match ty {
-        NumberType::EncodedFloat(_, FPEncoding::Float8E4M3EXT) => sign | 0x7f,
-        _ if value.is_nan() => sign | words[0] | words[0] >> 1,
-        _ => sign | words[0],
-    }))
 }
 
 /// The same operand, many times.

@@ -160,6 +160,12 @@ impl Module {
         self.used[op.index() / 64] >> (op.index() % 64) & 1 != 0
     }
 
+    /// The instruction behind each value, by index.
+    #[inline]
+    pub(crate) fn ops(&self) -> impl Iterator<Item = Op> {
+        self.insts.iter().map(|inst| inst.op)
+    }
+
     /// As [`uses`](Self::uses), for a set that has a bit for each [`Op`].
     #[inline]
     pub(crate) fn uses_any(&self, ops: &[u64; crate::spirv::OP_COUNT.div_ceil(64)]) -> bool {

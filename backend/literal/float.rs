@@ -84,6 +84,15 @@ impl Format {
         (steps << self.fraction_bits) + kept + u64::from(rounds_up)
     }
 
+    /// The bits of the nearest value. What is too large gives an infinity, or E4M3's NaN.
+    pub fn round(self, value: f64) -> u64 {
+        let bits = match self.encode(DOUBLE.decode(value.abs().to_bits()), Dialect::Plain) {
+            _ if value.is_nan() => (self.largest_finite() + 1) | self.smallest_normal() >> 1,
+            bits => bits.min(self.largest_finite() + 1),
+        };
+        if value.is_sign_negative() { bits | self.sign_bit() } else { bits }
+    }
+
     pub fn parse(self, text: &str, dialect: Dialect) -> Result<u64, Fault> {
         let (negative, unsigned) = split_sign(text);
         let bits = match strip_hex_prefix(unsigned) {

@@ -58,6 +58,11 @@ pub(crate) fn print_number(words: &[u32], ty: NumberType, dialect: Dialect, out:
     Ok(())
 }
 
+/// The bits of the float of type `ty` that is nearest to `value`.
+pub(crate) fn round_float(value: f64, ty: NumberType) -> Result<u64> {
+    Ok(float::Format::of(ty)?.round(value))
+}
+
 /// Why some text is no number of a type.
 #[derive(Clone, Copy, Debug)]
 enum Fault {

@@ -1,6 +1,6 @@
 //! What cannot be done is an error that says why.
 
-use spirvgen::limits::MAX_EMULATED_PIECES;
+use spirvgen::limits::{MAX_EMULATED_PIECES, MAX_INT_WIDTH, MAX_LANES};
 use spirvgen::spirv::Capability;
 use spirvgen::{ErrorKind, Target};
 use spirvgen_testkit::{compile_valid, parse};
@@ -69,4 +69,18 @@ fn one_access_reaches_only_so_many_pieces() {
     let copy = |count: u32| kernel("", &format!("[u5; {count}]"), "%r = CopyObject %a");
     parse(&copy(MAX_EMULATED_PIECES)).compile(&Target::OPENCL_3_0).unwrap();
     assert_refused(&copy(MAX_EMULATED_PIECES + 1), Target::OPENCL_3_0, ErrorKind::Limit, "MAX_EMULATED_PIECES");
+}
+
+#[test]
+fn a_high_product_has_at_most_half_the_widest_width() {
+    let square = |width: u32| kernel("", &format!("u{width}"), "%r = mul_high %a %a");
+    parse(&square(MAX_INT_WIDTH / 2)).compile(&Target::VULKAN_1_3).unwrap();
+    assert_refused(&square(MAX_INT_WIDTH / 2 + 1), Target::VULKAN_1_3, ErrorKind::Limit, "bits");
+}
+
+#[test]
+fn the_widest_integer_and_the_longest_vector_compile() {
+    for ty in [format!("i{MAX_INT_WIDTH}"), format!("vec{MAX_LANES}<i3>")] {
+        compile_valid(&parse(&kernel("", &ty, "%r = SMod %a -3")), &Target::VULKAN_1_3);
+    }
 }

@@ -5,7 +5,7 @@ mod tables;
 
 use super::{Work, rules};
 use crate::Result;
-use crate::ir::{Module, Value};
+use crate::ir::{Module, Operand, Value};
 use crate::spirv::{Capability, Class, ExecutionMode, Op};
 
 #[derive(Debug, Default)]
@@ -17,11 +17,26 @@ impl Arithmetic {
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
         match emulate::Native::if_exceeded(work.module(), work.target) {
             Some(native) => self.emulation.run(work, native)?,
-            None => rules::apply_by(work, &tables::roots(work.target), tables::find)?,
+            None => apply_rules(work)?,
         }
         preserve_nans(work);
         Ok(())
     }
+}
+
+fn apply_rules(work: &mut Work) -> Result<()> {
+    let (roots, module, target) = (tables::roots(work.target), work.module(), work.target);
+    // Whether a row matches an instruction of one operand goes by its types alone, and code repeats those.
+    let mut unmatched = None;
+    let matches = |value: Value| {
+        let key = match module.operands(value) {
+            &[Operand::Value(only)] => Some((module.op(value), module.type_of(value), module.type_of(only))),
+            _ => None,
+        };
+        let is_known = key.is_some() && core::mem::replace(&mut unmatched, key) == key;
+        !is_known && tables::find(&rules::Subject::new(module, target, value)).is_some()
+    };
+    if roots.any_in(module, matches) { rules::rewrite(work, &roots, tables::find) } else { Ok(()) }
 }
 
 /// Vulkan may take it that no operand is a NaN, unless the entry point asks otherwise for that width.

@@ -71,9 +71,9 @@ impl OpSet {
 
     /// Whether `matches` picks any instruction that is one of these. It may be shown some that a pass has unlinked.
     #[inline]
-    pub fn any_in(&self, module: &Module, matches: impl Fn(Value) -> bool) -> bool {
-        let mut values = (0..module.value_count() as u32).map(Value);
-        module.uses_any(&self.0) && values.any(|value| self.contains(module.op(value)) && matches(value))
+    pub fn any_in(&self, module: &Module, mut matches: impl FnMut(Value) -> bool) -> bool {
+        module.uses_any(&self.0)
+            && module.ops().enumerate().any(|(index, op)| self.contains(op) && matches(Value(index as u32)))
     }
 }
 
@@ -109,17 +109,16 @@ impl Table {
 /// Rewrites each instruction that a row matches. The tables are tried in order.
 pub(super) fn apply(work: &mut Work, tables: &[&Table]) -> Result<()> {
     let roots = tables.iter().fold(OpSet::of(&[]), |roots, table| roots.or(&table.roots));
-    apply_by(work, &roots, |it| tables.iter().find_map(|table| table.expansion(it)))
+    let find = |it: &Subject| tables.iter().find_map(|table| table.expansion(it));
+    let (module, target) = (work.module(), work.target);
+    let matches = |value| find(&Subject::new(module, target, value)).is_some();
+    if roots.any_in(module, matches) { rewrite(work, &roots, find) } else { Ok(()) }
 }
 
-/// Rewrites each of the `roots` for which `find` has a result.
-pub(super) fn apply_by(work: &mut Work, roots: &OpSet, find: impl Fn(&Subject) -> Option<Expansion>) -> Result<()> {
+/// Rewrites each of the `roots` for which `find` has a result, in a copy of the module.
+pub(super) fn rewrite(work: &mut Work, roots: &OpSet, find: impl Fn(&Subject) -> Option<Expansion>) -> Result<()> {
     let target = work.target;
     let find = |module: &Module, value: Value| find(&Subject::new(module, target, value));
-    let module = work.module();
-    if !roots.any_in(module, |value| find(module, value).is_some()) {
-        return Ok(());
-    }
     let matches = |module: &Module, value: Value| roots.contains(module.op(value)) && find(module, value).is_some();
     let mut helpers = Helpers::default();
     work.module_mut().rewrite(true, matches, |builder, value| match find(builder, value) {
