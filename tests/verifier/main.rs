@@ -47,6 +47,7 @@ fn types() {
     check(
         "2D, 0, 0, 0, 1 => 2D, 0, 7, 0, 1 => 0 or 1
         Image<f32 => Image<vec2<f32> => an image of scalar numbers
+        scale: f32 => scale: Float<9, BFloat16KHR> => found 9, needed 16 bits
         count: u32 => count: [u32] => needed a type of a fixed size",
     );
 }
@@ -75,6 +76,8 @@ fn memory() {
         "Aligned 4 => Aligned 6 => found the alignment 6, needed a power of two
         Aligned 4 => MakePointerVisible 1u32 => no `MakePointerVisible`
         Store %color %texel => Store %scale_at %scale => needed a pointer into a `BufferBlock`
+        entry Fragment => MemoryModel Physical64 OpenCL;entry Fragment => a shader's memory model
+        entry Fragment => kernel @k(%p: ptr<Input, u32>) { Return };entry Fragment => a pointer that a host can pass
         %data 1 => %data 0 => ends in a runtime array
         Device Acquire => 77u32 Acquire => found the scope 77
         Device Acquire => Device Release => no release, on a load
@@ -95,14 +98,16 @@ fn constants() {
 fn frames() {
     check(
         "Return => Branch ^last;^last:;SelectionMerge ^last None;BranchConditional true ^last ^last => a merge that is itself
+        entry Fragment => kernel @k() [LocalSize 65536 65536 1] { Return };entry Fragment => a vast workgroup
         [OriginUpperLeft] => [LinkageAttributes \"main\" Import] => found a body, needed none",
     );
 }
 
 #[test]
-fn ray_queries() {
+fn handles() {
     check(
         "%query %tree => %query %image => needed a `TypeAccelerationStructureKHR`
+        Store %color %texel => CooperativeMatrixLengthKHR f32 => needed a `TypeCooperativeMatrixKHR`
         %query 1 => %color 1 => needed a pointer to a ray query
         %query 1 => %query %sum => needed a constant",
     );

@@ -177,6 +177,11 @@ impl Verifier {
                 let needed = "`AllowContract` and `AllowReassoc` with it";
                 return Err(Error::mismatch(ErrorKind::Operands, "`AllowTransform`", needed));
             }
+            (Decoration::BuiltIn, _)
+                if module.op(owner).is_constant() && module.lanes(module.type_of(owner)) != Some(3) =>
+            {
+                return Err(module.wrong_value(owner, "three integers, as a workgroup size"));
+            }
             (Decoration::UserSemantic | Decoration::FuncParamAttr, _) => {}
             _ => self.decorations.push((member.unwrap_or(WHOLE), word, annotation)),
         }

@@ -95,6 +95,7 @@ fn check_entry_point(module: &Module, entry: &EntryPoint) -> Result<()> {
         let found = format_args!("parameters on a {:?} entry point", entry.model);
         return Err(Error::mismatch(ErrorKind::Misplaced, found, "global variables, or a Kernel"));
     }
+    module.parameters(entry.function).iter().try_for_each(|&parameter| module.check_kernel_parameter(parameter))?;
     match entry.interface.iter().find(|&&listed| !module.is_global(listed) || !module.op(listed).is_variable()) {
         Some(&listed) => Err(module.wrong_value(listed, "a global variable, in an entry point's interface")),
         None => Ok(()),

@@ -5,7 +5,10 @@ use core::mem::discriminant;
 
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Decoration, Enumerated, Kind, MemoryAccess, MemorySemantics, Op, Scope, StorageClass};
+use crate::spirv::{
+    AddressingModel, Decoration, Enumerated, ExecutionModel, Kind, MemoryAccess, MemoryModel, MemorySemantics, Op,
+    Scope, StorageClass,
+};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) fn check_alignment(alignment: u32) -> Result<()> {
@@ -43,7 +46,7 @@ impl Module {
         let block = successors(held, |&ty| self.part_type(ty, 0))
             .take(MOST_STEPS)
             .find(|&ty| self.kind(ty) == TypeKind::Struct);
-        block.is_some_and(|block| self.decoration(block, Decoration::BufferBlock).is_none())
+        held.is_some() && block.is_none_or(|block| self.decoration(block, Decoration::BufferBlock).is_none())
     }
 
     /// `operands` are those of a load or a store from its mask on.
@@ -111,6 +114,8 @@ impl Module {
         let (generic, specific) = if op == Op::PtrCastToGeneric { (ty, given) } else { (given, ty) };
         if self.storage_class(generic) != Some(StorageClass::Generic) {
             return Err(self.wrong_type(generic, "a `Generic` pointer"));
+        } else if self.storage_class(specific) == Some(StorageClass::Generic) {
+            return Err(self.wrong_type(specific, "a pointer that is not `Generic`"));
         }
         match self.pointee(generic) {
             Some(pointee) if !Wanted::Pointer(None, pointee).accepts(specific, self) => {
@@ -129,6 +134,38 @@ impl Module {
         }
         let steps_first = matches!(op, Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR);
         self.descend(base_type, &indices[usize::from(steps_first)..]).map(drop)
+    }
+
+    /// OpenCL's memory model is for kernels, and their pointer arithmetic needs physical addresses.
+    pub(super) fn check_models(&self, operands: &[Operand]) -> Result<()> {
+        let is_physical =
+            matches!(operands[0].enumerant(), Some(AddressingModel::Physical32 | AddressingModel::Physical64));
+        let needed = match operands[1].enumerant() {
+            Some(MemoryModel::OpenCL)
+                if self.entry_points().iter().any(|entry| entry.model != ExecutionModel::Kernel) =>
+            {
+                "a shader's memory model, as there is a shader"
+            }
+            Some(MemoryModel::OpenCL)
+                if !is_physical && (self.uses(Op::PtrAccessChain) || self.uses(Op::InBoundsPtrAccessChain)) =>
+            {
+                "`Physical32` or `Physical64`, for pointer arithmetic"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::mismatch(ErrorKind::Misplaced, format_args!("`{}` `OpenCL`", self.display(operands[0])), needed))
+    }
+
+    /// A host can pass a kernel no pointer into the memory of a graphics stage.
+    pub(super) fn check_kernel_parameter(&self, parameter: Value) -> Result<()> {
+        use StorageClass as C;
+        match self.storage_class(self.type_of(parameter)) {
+            None | Some(C::CrossWorkgroup | C::Workgroup | C::UniformConstant | C::Generic | C::Function) => Ok(()),
+            Some(C::StorageBuffer | C::PhysicalStorageBuffer | C::Uniform | C::DeviceOnlyINTEL | C::HostOnlyINTEL) => {
+                Ok(())
+            }
+            _ => Err(self.wrong_value(parameter, "a pointer that a host can pass")),
+        }
     }
 
     /// Checks the constants that an instruction has for scopes and semantics.

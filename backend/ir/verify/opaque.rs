@@ -1,10 +1,10 @@
 //! Checks the types that only special instructions can look into, and those instructions: cooperative matrices, ray
 //! queries and acceleration structures.
 
-use crate::Result;
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Capability, Class, Op};
+use crate::spirv::{Capability, Class, FPEncoding, Op, debug_printf};
+use crate::{Error, ErrorKind, Result};
 
 const MATRIX: Wanted = Wanted::Declared(Op::TypeCooperativeMatrixKHR, None);
 const ACCELERATION_STRUCTURE: Wanted = Wanted::Declared(Op::TypeAccelerationStructureKHR, None);
@@ -23,6 +23,13 @@ impl Module {
             TypeKind::Other(Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT) => {
                 self.check_shape_by_ids(ty)
             }
+            TypeKind::Float { width, encoding: Some(encoding) } => match encoding {
+                FPEncoding::BFloat16KHR if width != 16 => Err(Error::mismatch(ErrorKind::Type, width, "16 bits")),
+                FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT if width != 8 => {
+                    Err(Error::mismatch(ErrorKind::Type, width, "8 bits"))
+                }
+                _ => Ok(()),
+            },
             TypeKind::Array(..) | TypeKind::RuntimeArray(_) | TypeKind::Struct => {
                 let is_unsized = |part| matches!(self.kind(part), TypeKind::RuntimeArray(_));
                 let not_last = self.members(ty).rev().skip(usize::from(self.kind(ty) == TypeKind::Struct));
@@ -63,6 +70,11 @@ impl Module {
             Op::CooperativeMatrixMulAddKHR => (0..3)
                 .try_for_each(|position| self.expect(argument(position), MATRIX))
                 .and(self.expect_result(ty, MATRIX)),
+            Op::CooperativeMatrixLengthKHR => match operands[0].ty().filter(|&matrix| !MATRIX.accepts(matrix, self)) {
+                Some(other) => Err(self.wrong_type(other, MATRIX.display(self))),
+                None => Ok(()),
+            },
+            debug_printf::DebugPrintf => self.expect_result(ty, Wanted::Exactly(Type::VOID)),
             Op::TraceRayKHR => self.expect(argument(0), ACCELERATION_STRUCTURE),
             Op::ConvertUToAccelerationStructureKHR => self.expect_result(ty, ACCELERATION_STRUCTURE),
             _ if op.needs().capabilities == [Capability::RayQueryKHR] => {

@@ -116,6 +116,12 @@ pub fn complete(work: &mut Work) -> Result<()> {
                     let error = Error::mismatch(ErrorKind::Operands, found, "a 32-bit integer constant above 0");
                     return Err(module.locate(function.declaration(module), error));
                 }
+                let length = |part: Operand| part.literal().or_else(|| Some(module.int_value(part.value()?)? as u32));
+                if size.into_iter().filter_map(length).try_fold(1, u32::checked_mul).is_none() {
+                    let error =
+                        Error::mismatch(ErrorKind::Operands, "a vast workgroup", "a 32-bit count of invocations");
+                    return Err(module.locate(function.declaration(module), error));
+                }
             }
             None if entry.model == ExecutionModel::Kernel
                 && !work.target.is_kernel

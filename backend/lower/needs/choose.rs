@@ -25,6 +25,8 @@ const FIRST_VERSIONS: &[(Extension, Version)] = &[
     (Extension::SPV_QCOM_cooperative_matrix_conversion, Version::V1_3),
     (Extension::SPV_KHR_workgroup_memory_explicit_layout, Version::V1_4),
     (Extension::SPV_EXT_mesh_shader, Version::V1_4),
+    (Extension::SPV_QCOM_image_processing, Version::V1_4),
+    (Extension::SPV_QCOM_image_processing2, Version::V1_4),
     (Extension::SPV_NV_shader_invocation_reorder, Version::V1_4),
     (Extension::SPV_EXT_shader_invocation_reorder, Version::V1_4),
     (Extension::SPV_NV_cluster_acceleration_structure, Version::V1_4),
