@@ -77,6 +77,9 @@ pub const MAX_SWITCH_CASES: usize = 16_383;
 /// The deepest nesting of control flow in the output, by SPIR-V's universal limits. Deeper input is flattened.
 pub const MAX_NESTING: u32 = 1023;
 
+/// The most bytes of writable globals on Vulkan, whose first contents the compiled module holds.
+pub const MAX_GLOBALS_BYTES: usize = 1 << 26;
+
 /// The most instructions in all the extra copies of functions that are made for different pointer arguments.
 pub const MAX_SPECIALIZED_INSTRUCTIONS: usize = 1 << 20;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use spirvgen::Target;
 use spirvgen::spirv::{Capability, StorageClass, Version};
 
-use super::{Argument, Buffer, Device, Info, Program, Range};
+use super::{Argument, Buffer, Device, Info, Program, Range, initializers};
 use crate::driver::{Driver, Executable, Pipeline, Space};
 use crate::error::misfit;
 use crate::launch::{Launch, Passed};
@@ -28,6 +28,18 @@ pub(crate) struct OpenCl {
 impl OpenCl {
     pub fn open(options: Options) -> Result<Self> {
         Ok(Self { device: Rc::new(Device::open()?), timeout: options.timeout })
+    }
+
+    fn build(&self, executable: &Executable, constants: &[Constant]) -> Result<Program> {
+        let is_pocl = self.device.info().version.contains("PoCL");
+        let repaired = if is_pocl { initializers::with_kernel(executable)? } else { None };
+        let words = repaired.as_ref().unwrap_or(&executable.words);
+        // SAFETY: the promise of whoever opened the device, and arguments are checked against the parameters.
+        let program = unsafe { self.device.program(words, &specializations(constants, 1)) }?;
+        if repaired.is_some() {
+            program.run(initializers::KERNEL, &[], Range { global: &[1], local: Some(&[1]) }, self.timeout)?;
+        }
+        Ok(program)
     }
 }
 
@@ -76,8 +88,7 @@ impl Driver for OpenCl {
         let program = match executable.kept.get().filter(|_| can_share).and_then(|kept| Rc::clone(kept).downcast().ok())
         {
             Some(program) => program,
-            // SAFETY: the promise of whoever opened the device, and arguments are checked against the parameters.
-            None => Rc::new(unsafe { self.device.program(&executable.words, &specializations(constants, 1)) }?),
+            None => Rc::new(self.build(executable, constants)?),
         };
         if can_share {
             executable.kept.get_or_init(|| program.clone());

@@ -20,6 +20,7 @@
 mod buffer;
 mod device;
 pub(crate) mod driver;
+mod initializers;
 mod program;
 
 pub use buffer::Buffer;

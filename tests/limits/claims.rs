@@ -48,6 +48,7 @@ fn the_size_of_a_type() {
         ("", "%all: $Vast, %to: ptr<CrossWorkgroup, $Vast>", "Store %to %all"),
         ("%all: $Vast = ConstantNull", "%to: ptr<CrossWorkgroup, $Vast>", "Store %to %all"),
         ("%at = Variable Private $Vast", "%c: bool", "%all = Load %at\n%one = Select %c %all %all\nStore %at %one"),
+        ("%zero: $Vast = ConstantNull\n%at = Variable Generic $Vast %zero", "", "%all = Load %at\nStore %at %all"),
         ("%at = Variable Workgroup $Vast", "%to: ptr<CrossWorkgroup, $Vast>", "CopyMemory %to %at"),
     ];
     let narrow = Target::VULKAN_1_0.without(Capability::Int8).without(Capability::Int64);

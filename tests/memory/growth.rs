@@ -1,7 +1,7 @@
 //! Large inputs give outputs in proportion, and what would explode is refused.
 
 use spirvgen::ir::Function;
-use spirvgen::limits::{MAX_PARAMETERS, MAX_TYPE_DEPTH};
+use spirvgen::limits::{MAX_GLOBALS_BYTES, MAX_PARAMETERS, MAX_TYPE_DEPTH};
 use spirvgen::spirv::{Op, StorageClass};
 use spirvgen::{ErrorKind, Module, Target, Type, Value};
 use spirvgen_runner::Arguments;
@@ -166,4 +166,22 @@ fn more_invocation_globals_than_a_function_has_parameters() {
         program.kernel("main").unwrap().dispatch([1, 1, 1], Arguments::new().output(&mut out)).unwrap();
         assert_eq!(out, [count * (count + 1) / 2]);
     });
+}
+
+#[test]
+fn writable_globals_fill_a_buffer_up_to_the_limit() {
+    let compile = |bytes: usize| {
+        let mut module = Module::new();
+        let words = module.array_type(Type::U32, bytes as u32 / 4);
+        let heap = module.global_variable(StorageClass::Generic, words, None);
+        let mut kernel = module.kernel("main", [1, 1, 1]);
+        let (first, one) = (kernel.member(heap, 0), kernel.u32(1));
+        kernel.store(first, one);
+        kernel.ret();
+        module
+            .compile(&Target::VULKAN_1_3)
+            .map(|compiled| compiled.globals().unwrap().contents.len())
+            .map_err(|error| error.kind())
+    };
+    assert_eq!([MAX_GLOBALS_BYTES, MAX_GLOBALS_BYTES + 4].map(compile), [Ok(MAX_GLOBALS_BYTES), Err(ErrorKind::Limit)]);
 }

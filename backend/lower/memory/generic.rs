@@ -1,9 +1,9 @@
 //! Generic variables on targets that have generic pointers: each gets a real class, and its address is cast.
 
 use super::calls::body;
-use super::localize::as_instruction;
+use super::localize::{Localizer, as_instruction};
 use super::prologue::Prologue;
-use crate::ir::{Annotations, Module, Tail, Value};
+use crate::ir::{Annotations, LayoutRules, Layouts, Module, Tail, Value};
 use crate::spirv::{Decoration, Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
@@ -13,10 +13,21 @@ pub(super) fn has_variables(module: &Module) -> bool {
 }
 
 pub(super) fn lower_variables(module: &mut Module) {
+    let (layouts, addresses) =
+        (Layouts::new(module, LayoutRules::C), Localizer::new(module, |global| module.op(global).is_variable()));
     for position in 0..module.globals().len() {
         let address = module.globals()[position];
         if is_generic_variable(module, address) {
             let variable = concrete(module, address, StorageClass::CrossWorkgroup);
+            // PoCL packs globals tightly unless told not to, and cannot set a constant one to an address.
+            if module.argument(address, 1).is_some_and(|first_value| addresses.moves(first_value)) {
+                let kept = module.copy_annotations(variable, |_, operands| operands != [Decoration::Constant.into()]);
+                module.set_annotations(variable, kept);
+            }
+            let extent = module.pointee(module.type_of(variable)).and_then(|pointee| layouts.extent(module, pointee));
+            if let Some(extent) = extent.filter(|_| module.decoration(variable, Decoration::Alignment).is_none()) {
+                module.decorate(variable, Decoration::Alignment, extent.align as u32);
+            }
             module.keep_global(variable);
             module.set_op(address, Op::SpecConstantOp);
             module.set_operands(address, (Op::PtrCastToGeneric, variable));

@@ -73,7 +73,7 @@ impl Rewrite<'_> {
             .ok_or_else(|| no_layout(self.module, ty))?;
         let offset = (contents.bytes.len() as u64).next_multiple_of(extent.align);
         let end = usize::try_from(offset.saturating_add(extent.size)).unwrap_or(usize::MAX);
-        check_limit!(end, "bytes of globals", MAX_INPUT_BYTES)?;
+        check_limit!(end, "bytes of globals", MAX_GLOBALS_BYTES)?;
         contents.bytes.resize(end, 0);
         let named = match member {
             Member::Global(global) => {

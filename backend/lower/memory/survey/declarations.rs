@@ -97,6 +97,8 @@ impl Survey {
         // A member takes an offset, and a matrix a stride and an order too.
         let mut missing = match module.kind(ty) {
             TypeKind::Struct => {
+                // A block inside a struct has to become a plain struct.
+                traits |= if traits & IS_BLOCK == 0 { 0 } else { LACKS_LAYOUT };
                 traits &= !(IS_BLOCK | IS_MATRIX | IS_OPAQUE);
                 module.members(ty).count() + 2 * module.members(ty).filter(is_matrix).count()
             }
@@ -164,6 +166,8 @@ impl Survey {
         } else if module.op(global) == Op::Variable {
             self.needs.pointers |= class == StorageClass::CrossWorkgroup;
             self.needs.layouts |= is_laid_out(class) && self.traits[pointee.index()] & IS_BLOCK == 0;
+            self.needs.layouts |= class == StorageClass::StorageBuffer
+                && module.block_decoration(pointee) == Some(Decoration::BufferBlock);
         } else {
             self.needs.pointers |= self.is_logical(class);
         }

@@ -178,6 +178,9 @@ impl Survey {
             Some(StorageClass::PhysicalStorageBuffer) => {
                 self.needs.layouts |= steps && module.decoration(ty, Decoration::ArrayStride).is_none()
             }
+            Some(StorageClass::StorageBuffer) if steps && module.decoration(ty, Decoration::ArrayStride).is_none() => {
+                self.needs.pointers = true
+            }
             _ => self.needs.pointers |= steps && self.is_logical_pointer(module, ty),
         }
     }
