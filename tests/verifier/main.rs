@@ -76,7 +76,7 @@ fn memory() {
         "Aligned 4 => Aligned 6 => found the alignment 6, needed a power of two
         Aligned 4 => MakePointerVisible 1u32 => no `MakePointerVisible`
         Store %color %texel => Store %scale_at %scale => needed a pointer into a `BufferBlock`
-        entry Fragment => MemoryModel Physical64 OpenCL;entry Fragment => a shader's memory model
+        entry Fragment => Capability Shader;MemoryModel Physical64 OpenCL;entry Fragment => a shader's memory model
         entry Fragment => kernel @k(%p: ptr<Input, u32>) { Return };entry Fragment => a pointer that a host can pass
         %data 1 => %data 0 => ends in a runtime array
         Device Acquire => 77u32 Acquire => found the scope 77

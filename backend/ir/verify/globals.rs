@@ -22,6 +22,12 @@ impl Verifier {
                 self.report(|| module.locate_in_function(None, value, error));
             }
         }
+        let globals = if module.uses(Op::MemoryModel) { module.globals() } else { &[] };
+        if let Some(&models) = globals.iter().find(|&&global| module.op(global) == Op::MemoryModel)
+            && let Err(error) = module.check_models(models)
+        {
+            self.report(|| module.locate_in_function(None, models, error));
+        }
         self.numbers.clear();
         for (index, entry) in (0..).zip(module.entry_points()) {
             self.numbers.push(index);

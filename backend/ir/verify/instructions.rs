@@ -115,7 +115,6 @@ impl Module {
             Op::ReturnValue => self.expect_type(argument(0), returns()),
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
             Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
-            Op::MemoryModel => self.check_models(operands),
             Op::CopyLogical => self.check_logical_copy(ty, argument(0)),
             Op::ArrayLength if ty != Type::U32 => Err(self.wrong_result(ty, "`u32`")),
             glsl::Frexp | opencl::frexp | opencl::lgamma_r | opencl::remquo => {

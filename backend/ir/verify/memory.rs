@@ -6,8 +6,8 @@ use core::mem::discriminant;
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
 use crate::spirv::{
-    AddressingModel, Decoration, Enumerated, ExecutionModel, Kind, MemoryAccess, MemoryModel, MemorySemantics, Op,
-    Scope, StorageClass,
+    AddressingModel, Capability, Decoration, Enumerated, Kind, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope,
+    StorageClass,
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -137,23 +137,22 @@ impl Module {
     }
 
     /// OpenCL's memory model is for kernels, and their pointer arithmetic needs physical addresses.
-    pub(super) fn check_models(&self, operands: &[Operand]) -> Result<()> {
+    pub(super) fn check_models(&self, models: Value) -> Result<()> {
+        let &[addressing, memory] = self.operands(models) else { return Ok(()) };
+        let declares =
+            |capability: Capability| self.globals().iter().any(|&global| self.operands(global) == [capability.into()]);
         let is_physical =
-            matches!(operands[0].enumerant(), Some(AddressingModel::Physical32 | AddressingModel::Physical64));
-        let needed = match operands[1].enumerant() {
-            Some(MemoryModel::OpenCL)
-                if self.entry_points().iter().any(|entry| entry.model != ExecutionModel::Kernel) =>
-            {
-                "a shader's memory model, as there is a shader"
-            }
-            Some(MemoryModel::OpenCL)
-                if !is_physical && (self.uses(Op::PtrAccessChain) || self.uses(Op::InBoundsPtrAccessChain)) =>
-            {
-                "`Physical32` or `Physical64`, for pointer arithmetic"
-            }
-            _ => return Ok(()),
+            matches!(addressing.enumerant(), Some(AddressingModel::Physical32 | AddressingModel::Physical64));
+        let needed = if memory != MemoryModel::OpenCL.into() {
+            return Ok(());
+        } else if declares(Capability::Shader) && !declares(Capability::Kernel) {
+            "a shader's memory model, with the capability `Shader`"
+        } else if !is_physical && (self.uses(Op::PtrAccessChain) || self.uses(Op::InBoundsPtrAccessChain)) {
+            "`Physical32` or `Physical64`, for pointer arithmetic"
+        } else {
+            return Ok(());
         };
-        Err(Error::mismatch(ErrorKind::Misplaced, format_args!("`{}` `OpenCL`", self.display(operands[0])), needed))
+        Err(Error::mismatch(ErrorKind::Misplaced, format_args!("`{}`", self.display_operands(models)), needed))
     }
 
     /// A host can pass a kernel no pointer into the memory of a graphics stage.
