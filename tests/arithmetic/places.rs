@@ -178,8 +178,8 @@ fn programs() -> Vec<(Module, String)> {
         (RAW, "u32 i16 vec2<u40>"),
         (ATOMICS, "u24"),
     ];
-    let casts = "u64:f64 u64:vec2<f32> u32:vec4<u8> u128:vec2<u64> u15:vec3<u5> vec6<u16>:vec3<f32> vec2<u48>:vec3<i32> \
-                 vec5<f32>:vec5<u32> vec3<u40>:vec5<u24>";
+    let casts = "u64:f64 u64:vec2<f32> u32:vec4<u8> u128:vec2<u64> u15:vec3<u5> vec6<u16>:vec3<f32> \
+                 vec2<u48>:vec3<i32> vec5<f32>:vec5<u32> vec3<u40>:vec5<u24>";
     let cast = |(from, to)| [(from, to), (to, from)].map(|(from, to)| BITCAST.replace("FROM", from).replace("TO", to));
     let typed = typed.into_iter().flat_map(|(text, types)| types.split(' ').map(move |ty| text.replace("TYPE", ty)));
     let texts = typed.chain(casts.split_whitespace().filter_map(|pair| pair.split_once(':')).flat_map(cast));

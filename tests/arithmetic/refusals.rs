@@ -9,7 +9,8 @@ use crate::bare_vulkan;
 
 fn kernel(globals: &str, ty: &str, body: &str) -> String {
     format!(
-        "{globals}\nkernel @main(%p: ptr<CrossWorkgroup, {ty}>) [LocalSize 1 1 1] {{\n%a = Load %p\n{body}\nStore %p %r\nReturn\n}}"
+        "{globals}\nkernel @main(%p: ptr<CrossWorkgroup, {ty}>) [LocalSize 1 1 1] {{\n\
+         %a = Load %p\n{body}\nStore %p %r\nReturn\n}}"
     )
 }
 

@@ -5,7 +5,7 @@ use std::env;
 use fastrand::Rng;
 use spirvgen::Target;
 use spirvgen::spirv::{Class, Op};
-use spirvgen_runner::Device;
+use spirvgen_runner::{Device, Options};
 use spirvgen_testkit::has_tools;
 
 use crate::batch::Batch;
@@ -79,7 +79,7 @@ fn opencl_agrees_with_the_interpreter() {
 
 #[test]
 fn lowered_modules_are_valid_and_agree_with_the_interpreter() {
-    let device = &Device::interpreter();
+    let device = &Device::interpreter_with(Options { step_limit: u64::MAX, ..Options::default() });
     check_all(device, vulkan());
     check_all(device, Target::OPENCL_1_2);
     check(device, "i8 u16 i64 u64x2 f16", "u8 i16 u64 f16 f32 f64", &[bare_vulkan()]);

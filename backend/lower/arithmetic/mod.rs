@@ -1,4 +1,4 @@
-//! Makes arithmetic legal for the target: rules stand in for the instructions that it lacks, and emulation for the types.
+//! Makes arithmetic legal: rules stand in for the instructions that a target lacks, and emulation for the types.
 
 mod emulate;
 mod tables;

@@ -9,7 +9,8 @@ pub const FALLBACKS: Table = rules! {
         let bound = @number(#(power_of_two(site.subject().result_width() - 1)));
         let highest = @low_bits(#(site.subject().result_width() - 1));
         let inside = ConvertFToS<R>(Select(FOrdLessThan(abs(a), bound), a, 0.0));
-        Select(FOrdGreaterThanEqual(a, bound), highest, Select(FOrdLessThanEqual(a, FNegate(bound)), Not(highest), inside))
+        let unless_high = Select(FOrdLessThanEqual(a, FNegate(bound)), Not(highest), inside);
+        Select(FOrdGreaterThanEqual(a, bound), highest, unless_high)
     };
     saturating_to_int(a) => {
         let bound = @number(#(power_of_two(site.subject().result_width())));
@@ -22,7 +23,7 @@ pub const FALLBACKS: Table = rules! {
         Select(SLessThan(a, 0), FNegate(number), number)
     };
     ConvertUToF(a) if it.result_width() < 32 => FConvert<R>(ConvertUToF<singles>(a));
-    /// The top word is converted, and scaled. Its last bit stands for all that is cut off, so it rounds as the whole would.
+    /// The top word is converted and scaled. Its last bit stands for all that is cut off, so it rounds like the whole.
     ConvertUToF(a) if it.result_width() == 32 => {
         let cut = saturating_sub([width - 32]<words>, @word(leading_zeros(a)));
         let top = BitwiseOr(@word(ShiftRightLogical(a, cut)), @any_below(a, cut));
@@ -48,7 +49,8 @@ pub const FALLBACKS: Table = rules! {
         let scaled = FMul(abs(@first(split)), 4294967296.0);
         let high = ConvertFToU<words>(scaled);
         let low = ConvertFToU<words>(FMul(fract(scaled), 4294967296.0));
-        let digits = BitwiseOr(ShiftLeftLogical(UConvert<padded_result>(high), 32<words>), UConvert<padded_result>(low));
+        let upper = ShiftLeftLogical(UConvert<padded_result>(high), 32<words>);
+        let digits = BitwiseOr(upper, UConvert<padded_result>(low));
         let exponent = @as_unsigned(@second(split));
         let raised = ShiftLeftLogical(digits, saturating_sub(exponent, 64<words>));
         @resized(ShiftRightLogical(raised, min(saturating_sub(64<words>, exponent), 63<words>)))
