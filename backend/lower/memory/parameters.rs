@@ -218,6 +218,11 @@ impl Parameters {
     /// Turns each kernel into a compute shader that loads the parameters that it still has.
     pub fn push_values(&mut self, work: &mut Work, is_used: impl Fn(Value) -> bool) -> Result<()> {
         let module = &mut *work.copy;
+        if module.uses(Op::MemoryModel) && work.target.models.is_none() {
+            let kept =
+                module.globals().iter().copied().filter(|&global| module.op(global) != Op::MemoryModel).collect();
+            *module.globals_mut() = kept;
+        }
         for entry_point in 0..module.entry_points().len() {
             let entry = &mut module.entry_points_mut()[entry_point];
             if entry.model != ExecutionModel::Kernel {

@@ -183,7 +183,7 @@ impl Checker<'_> {
         let found = format_args!("a stride of {stride} in `{}`", self.module.display(ty));
         match size.checked_next_multiple_of(align).unwrap_or(size) {
             exact if self.rules == LayoutRules::C && stride != exact => Err(self.fault(found, &exact)),
-            least if stride < least || stride % align != 0 => {
+            least if stride < least || !stride.is_multiple_of(align) => {
                 Err(self.fault(found, &format_args!("a multiple of {align} that is {least} or more")))
             }
             _ => Ok(()),

@@ -148,6 +148,12 @@ fn parts_to_convert(module: &Module, from: Type, to: Type) -> Result<u32> {
     }
 }
 
+/// Whether it is a `CopyMemory` with a list of memory operands for each pointer, which takes SPIR-V 1.4.
+pub(in crate::lower::memory) fn has_two_accesses(module: &Module, value: Value) -> bool {
+    module.op(value) == Op::CopyMemory
+        && module.operands(value).iter().skip(3).any(|operand| matches!(operand, Operand::Enum(..)))
+}
+
 /// The memory operands of a `CopyMemory` for its target and for its source. One list serves for both.
 pub(in crate::lower::memory) fn split_accesses(operands: &[Operand]) -> (Vec<Operand>, Vec<Operand>) {
     let accesses = &operands[2..];

@@ -6,7 +6,7 @@ mod blocks;
 mod check;
 mod convert;
 
-pub(super) use convert::split_accesses;
+pub(super) use convert::{has_two_accesses, split_accesses};
 
 use super::pointers::first_index;
 use super::survey::{has_workgroup_blocks, is_laid_out};
@@ -156,7 +156,10 @@ impl Convert<'_> {
                 builder.operands_mut(value)[1] = self.value(builder, second, pointee)?.into();
                 Edit::Keep
             }
-            (Op::CopyMemory, Some(pointee)) if builder.pointee(other).is_some_and(|source| source != pointee) => {
+            (Op::CopyMemory, Some(pointee))
+                if builder.pointee(other).is_some_and(|source| source != pointee)
+                    || self.target.version() < Version::V1_4 && has_two_accesses(builder, value) =>
+            {
                 let (for_target, for_source) = split_accesses(builder.operands(value));
                 let loaded = builder.inst(Op::Load, None, (second, for_source.as_slice()));
                 let converted = self.value(builder, loaded, pointee)?;
@@ -194,7 +197,8 @@ fn form_of(
         (StorageClass::PhysicalStorageBuffer, _) => Form::Laid(LayoutRules::C),
         (_, Some(block)) if is_laid_out(class) => Form::Block(LayoutRules::of(class), block),
         _ if is_laid_out(class) => Form::Laid(LayoutRules::of(class)),
-        (StorageClass::Workgroup, _) if has_workgroup_blocks => Form::Kept,
+        (StorageClass::Workgroup, Some(block)) if has_workgroup_blocks => Form::Block(LayoutRules::Std430, block),
+        (StorageClass::Workgroup, None) if has_workgroup_blocks => Form::Laid(LayoutRules::Std430),
         (
             StorageClass::Function | StorageClass::Private | StorageClass::Workgroup | StorageClass::UniformConstant,
             _,

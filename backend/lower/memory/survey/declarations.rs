@@ -6,6 +6,8 @@ use crate::ir::layout::layout_decoration;
 use crate::ir::{Module, Type, TypeKind, Value};
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::lower::Environment;
+use crate::lower::memory::calls::body;
+use crate::lower::memory::layouts::has_two_accesses;
 use crate::spirv::{Capability, Class, Decoration, Op, StorageClass, Version};
 
 /// What a type holds, at any depth short of a pointer's pointee.
@@ -18,6 +20,11 @@ const IS_BLOCK: u8 = 16;
 const IS_MATRIX: u8 = 32;
 const IS_OPAQUE: u8 = 64;
 
+/// What a member or an array must state of its layout.
+const OFFSET: u8 = 1;
+const STRIDE: u8 = 2;
+const ORDER: u8 = 4;
+
 impl Survey {
     pub(super) fn declarations(&mut self, module: &Module, target: &Environment) {
         self.choose_variable_classes(module, target);
@@ -27,7 +34,14 @@ impl Survey {
                 self.pointer_type(module, target, class, pointee);
             }
         }
-        self.needs.layouts |= module.uses(Op::CopyLogical) && target.version() < Version::V1_4;
+        if target.version() < Version::V1_4 {
+            let mut instructions = module
+                .functions()
+                .take_while(|_| module.uses(Op::CopyMemory))
+                .flat_map(|function| body(module, function));
+            self.needs.layouts |=
+                module.uses(Op::CopyLogical) || instructions.any(|value| has_two_accesses(module, value));
+        }
         module.globals().iter().for_each(|&global| self.global(module, target, global));
     }
 
@@ -93,39 +107,47 @@ impl Survey {
     fn aggregate(&mut self, module: &Module, target: &Environment, ty: Type) -> u8 {
         let mut traits = module.members(ty).fold(0, |traits, member| traits | self.traits[member.index()]);
         self.needs.lanes |= module.members(ty).any(|member| module.lanes(member).is_some());
-        let is_matrix = |&member: &Type| self.traits[member.index()] & IS_MATRIX != 0;
-        // A member takes an offset, and a matrix a stride and an order too.
-        let mut missing = match module.kind(ty) {
-            TypeKind::Struct => {
-                // A block inside a struct has to become a plain struct.
-                traits |= if traits & IS_BLOCK == 0 { 0 } else { LACKS_LAYOUT };
-                traits &= !(IS_BLOCK | IS_MATRIX | IS_OPAQUE);
-                module.members(ty).count() + 2 * module.members(ty).filter(is_matrix).count()
-            }
-            _ => usize::from(traits & IS_BLOCK == 0),
-        };
-        for decoration in module.annotations(ty).filter_map(|annotation| layout_decoration(module.operands(annotation)))
-        {
-            match decoration {
-                Decoration::CPacked => {
+        let is_struct = module.kind(ty) == TypeKind::Struct;
+        // A block inside a struct has to become a plain struct.
+        traits |= if is_struct && traits & IS_BLOCK != 0 { LACKS_LAYOUT } else { 0 };
+        self.unstated.clear();
+        if is_struct {
+            traits &= !(IS_BLOCK | IS_MATRIX | IS_OPAQUE);
+            let of_member = |member: Type| {
+                if self.traits[member.index()] & IS_MATRIX == 0 { OFFSET } else { OFFSET | STRIDE | ORDER }
+            };
+            self.unstated.extend(module.members(ty).map(of_member));
+        } else {
+            self.unstated.push(if traits & IS_BLOCK == 0 { STRIDE } else { 0 });
+        }
+        for operands in module.annotations(ty).map(|annotation| module.operands(annotation)) {
+            let stated = match layout_decoration(operands) {
+                None => continue,
+                Some(Decoration::CPacked) => {
                     self.needs.check |= !target.is_kernel;
                     self.needs.layouts |= !target.is_kernel;
                     continue;
                 }
-                Decoration::Block | Decoration::BufferBlock => {
-                    self.needs.layouts |= decoration == Decoration::BufferBlock && target.version() >= Version::V1_4;
+                Some(block @ (Decoration::Block | Decoration::BufferBlock)) => {
+                    self.needs.layouts |= block == Decoration::BufferBlock && target.version() >= Version::V1_4;
                     traits |= IS_BLOCK;
+                    0
                 }
-                _ => {
-                    missing = missing.saturating_sub(1);
-                    self.needs.check = true;
-                }
+                Some(Decoration::Offset) => OFFSET,
+                Some(Decoration::RowMajor | Decoration::ColMajor) => ORDER,
+                Some(_) => STRIDE,
+            };
+            if let Some(unstated) = self.unstated.get_mut(operands[0].literal().unwrap_or(0) as usize) {
+                *unstated &= !stated;
             }
             traits |= HAS_LAYOUT;
+            self.needs.check |= stated != 0;
+            // An array of buffers has no stride.
+            self.needs.layouts |= !is_struct && traits & IS_BLOCK != 0;
             self.needs.layouts |= target.is_kernel && !target.declared.contains(Capability::Shader);
         }
         self.needs.pointers |= traits & HAS_LOGICAL_POINTER != 0 && !target.is_kernel;
-        if missing == 0 { traits } else { traits | LACKS_LAYOUT }
+        if self.unstated.iter().all(|&unstated| unstated == 0) { traits } else { traits | LACKS_LAYOUT }
     }
 
     fn pointer_type(&mut self, module: &Module, target: &Environment, class: StorageClass, pointee: Type) {
@@ -144,7 +166,8 @@ impl Survey {
             _ if is_laid_out(class) => traits & LACKS_LAYOUT != 0,
             StorageClass::Workgroup => {
                 traits & HAS_LAYOUT != 0
-                    && !*self.keeps_workgroup_layout.get_or_insert_with(|| has_workgroup_blocks(module, target))
+                    && (traits & LACKS_LAYOUT != 0
+                        || !*self.keeps_workgroup_layout.get_or_insert_with(|| has_workgroup_blocks(module, target)))
             }
             StorageClass::Function | StorageClass::Private => {
                 traits & HAS_LAYOUT != 0 && target.version() > Version::V1_4

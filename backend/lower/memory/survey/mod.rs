@@ -46,6 +46,8 @@ pub(super) struct Survey {
     traits: Vec<u8>,
     /// What [`has_workgroup_blocks`] says, once it has been asked.
     keeps_workgroup_layout: Option<bool>,
+    /// By member of the type at hand: what its decorations have not said yet.
+    unstated: Vec<u8>,
     /// By function.
     is_kernel: Vec<bool>,
     /// By value: for a kernel's parameter, and for a pointer that comes from one, that parameter.
