@@ -155,6 +155,8 @@ impl Module {
                     _ => Ok(()),
                 }
             }
+            // Arithmetic, comparisons and conversions, of which the signature says all.
+            _ if matches!(op.signature(), Some(Signature { operands: [Term::Same | Term::Alike, ..], .. })) => Ok(()),
             _ if op.is_constant() => self.check_constant(op, ty, operands),
             _ if images::access(op).is_some() => self.check_image_access(op, ty, operands),
             _ => self.check_synchronization(op, operands).and_then(|()| self.check_opaque(op, ty, operands)),

@@ -3,7 +3,8 @@
 //! - Every operand is defined, and its definition dominates the use.
 //! - Every block ends in a terminator, branches stay inside their function, and phis fit their block's edges.
 //! - Operands and results have the types that the instruction's signature gives.
-//! - Entry points, variables and annotations are well formed.
+//! - Entry points, variables, constants and annotations are well formed.
+//! - Images, memory operands, scopes and handles suit the instructions that use them.
 //!
 //! Blocks that the entry cannot reach are dropped by lowering, so only their terminators are checked.
 
