@@ -13,7 +13,8 @@ pub fn of(input: &Path) -> String {
         false => assemble(&text, &Default::default()).and_then(|words| spirvgen::lift::lift(&words)),
     };
     let Ok(module) = module else { return "does not parse".into() };
-    let listing = |target| match module.compile(&target) {
+    // Debug information has languages and storage classes as the values of constants.
+    let listing = |target: Target| match module.compile(&target.stripped()) {
         Ok(compiled) => disassemble(compiled.words(), &Default::default()).unwrap(),
         Err(error) => format!("{:?}\n", error.kind()),
     };
