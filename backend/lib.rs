@@ -1,4 +1,29 @@
 //! Turns a plain SSA program into SPIR-V that validates and runs, on Vulkan or OpenCL.
+//!
+//! ```
+//! use spirvgen::{Module, Target, Type};
+//!
+//! let mut module = Module::new();
+//! let mut k = module.kernel("square", [64, 1, 1]);
+//! let (data, i) = (k.buffer(Type::F32), k.global_id(0));
+//! let x = k.load_element(data, i);
+//! let square = k.mul(x, x);
+//! k.store_element(data, i, square);
+//! k.ret();
+//!
+//! let vulkan = module.compile(&Target::VULKAN_1_3)?;
+//! let opencl = module.compile(&Target::OPENCL_3_0)?;
+//! assert_ne!(vulkan.words(), opencl.words());
+//! # Ok::<(), spirvgen::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Build a program | [`Module`] and [`Builder`] |
+//! | Compile it | [`Module::compile`] or a [`Compiler`], for a [`Target`] |
+//! | Learn what the host and the device must supply | [`Compiled`], [`needs`] and `reflect` |
+//! | Read or write raw SPIR-V | [`binary`], in the vocabulary of [`spirv`] |
+//! | Read other inputs | `text`, `assembly` and `lift`, each behind the Cargo feature of its name |
 
 #![no_std]
 #![forbid(unsafe_code)]
