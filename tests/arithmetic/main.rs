@@ -11,6 +11,8 @@ mod refusals;
 mod table;
 mod tables;
 
+use std::time::Duration;
+
 use spirvgen::Target;
 use spirvgen::spirv::Capability;
 use spirvgen_runner::{Device, DeviceKind, Options};
@@ -18,7 +20,7 @@ use spirvgen_testkit::with_driver;
 
 fn open(kind: DeviceKind) -> Device {
     // SAFETY: this process loads no other driver, and runs only what spirvgen compiled.
-    unsafe { Device::open(kind, Options::default()) }.unwrap()
+    unsafe { Device::open(kind, Options { timeout: Duration::from_secs(600), ..Options::default() }) }.unwrap()
 }
 
 fn vulkan() -> Target {

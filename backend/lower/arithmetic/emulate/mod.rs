@@ -63,7 +63,8 @@ fn rewrite(site: &mut Site, native: Native) -> Result<Edit> {
     if let (Op::CompositeExtract, &[Operand::Value(whole), Operand::Literal(index)]) = (op, module.operands(value)) {
         let ty = site.result_type();
         return Ok(site.builder.known_part(ty, whole, index).map_or(Edit::Keep, Edit::Replace));
-    } else if lacks_arithmetic(site) && !has_lanes {
+    } else if lacks_arithmetic(site) && (op != Op::Dot || has_lanes) {
+        // A device may have the dot product of short vectors of bfloat16.
         return site.replace_by(promote::through_singles);
     } else if !is_emulated {
         return by_rule(site, tables::find(&site.subject())).unwrap_or(Ok(Edit::Keep));
@@ -106,8 +107,7 @@ fn lacks_arithmetic(site: &Site) -> bool {
     let Some(signature) = site.op().signature() else { return false };
     let converts = matches!(site.op(), Op::FConvert | Op::ConvertFToS | Op::ConvertFToU);
     let computes = signature.operands.first() == Some(&Term::Same) && !signature.classes.meets(Class::BOOL);
-    // A device may have the dot product of bfloat16.
-    computes && !converts && site.op() != Op::Dot && native::has_encoding(site.builder, site.lead)
+    computes && !converts && native::has_encoding(site.builder, site.lead)
 }
 
 #[cold]

@@ -26,6 +26,7 @@ impl Retype {
         self.constants.clear();
         self.constants.extend((0..module.value_count() as u32).map(|index| [Value(index); 2]));
         let mut pass = Pass { module, native, contents, types: &mut self.types, constants: &mut self.constants };
+        pass.annotations();
         pass.all_types();
         pass.globals()?;
         pass.functions()?;
@@ -82,12 +83,14 @@ impl Pass<'_> {
                 let stride = stored_width(width) / u8::BITS;
                 if is_decorated { self.module.decorated_type(array, Decoration::ArrayStride, stride) } else { array }
             }
-            (_, TypeKind::Other(_)) => ty,
             (_, kind) => {
                 let variant = if let TypeKind::Pointer(class, _) = kind { self.variant(class) } else { variant };
-                let has_old_length = matches!(kind, TypeKind::Array(_, length) if self.is_emulated(length));
-                let changes = self.module.members(ty).any(|part| self.new_type(part, variant) != part);
-                if changes || has_old_length { self.with_new_parts(ty, variant) } else { ty }
+                let changes = self.module.type_operands(ty).iter().any(|&operand| match operand {
+                    Operand::Type(part) => !matches!(kind, TypeKind::Other(_)) && self.new_type(part, variant) != part,
+                    Operand::Value(count) => self.emulated_count(count).is_some(),
+                    _ => false,
+                });
+                if changes { self.with_new_parts(ty, variant) } else { ty }
             }
         }
     }
@@ -110,20 +113,37 @@ impl Pass<'_> {
         let mut operands = self.module.type_operands(ty).to_vec();
         for operand in &mut operands {
             *operand = match *operand {
-                Operand::Type(part) => self.new_type(part, variant).into(),
-                Operand::Value(length) if self.is_emulated(length) => match self.module.int_value(length) {
-                    Some(length) => self.module.u32(length.try_into().unwrap_or(u32::MAX)).into(),
-                    None => length.into(),
-                },
-                other => other,
+                Operand::Type(part) if !matches!(self.module.kind(ty), TypeKind::Other(_)) => {
+                    self.new_type(part, variant).into()
+                }
+                other => self.native_count(other),
             };
         }
         let annotations = self.module.copy_annotations(ty, |_, _| true);
         self.module.intern_type(self.module.op(ty.declaration(self.module)), &operands[..], annotations)
     }
 
-    fn is_emulated(&self, value: Value) -> bool {
-        self.native.form_of(self.module, value) != Form::Native
+    /// The value of an integer constant of an emulated type.
+    fn emulated_count(&self, value: Value) -> Option<u32> {
+        let count = self.module.int_value(value).filter(|_| self.native.form_of(self.module, value) != Form::Native)?;
+        Some(count.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// A length or a size in a type or an annotation, as a `u32` if its own type is emulated.
+    fn native_count(&mut self, operand: Operand) -> Operand {
+        operand
+            .value()
+            .and_then(|value| self.emulated_count(value))
+            .map_or(operand, |count| self.module.u32(count).into())
+    }
+
+    fn annotations(&mut self) {
+        for value in (0..self.module.value_count() as u32).map(Value) {
+            let count = if self.module.op(value).is_annotation() { self.module.operands(value).len() } else { 0 };
+            for position in 0..count {
+                self.module.operands_mut(value)[position] = self.native_count(self.module.operands(value)[position]);
+            }
+        }
     }
 
     fn globals(&mut self) -> Result<()> {
@@ -144,8 +164,11 @@ impl Pass<'_> {
                 self.check_initializer(value).map_err(|error| self.module.locate(value, error))?;
             }
         }
-        let constants = &*self.constants;
-        self.module.globals_mut().retain(|value| constants.get(value.index()).is_none_or(|new| new.contains(value)));
+        // An old composite may hold the address of a variable whose type has changed. Old types still name old lengths.
+        let mut globals = core::mem::take(self.module.globals_mut());
+        let is_replaced = |value: &Value| self.constants.get(value.index()).is_some_and(|new| !new.contains(value));
+        globals.retain(|value| !is_replaced(value) || self.module.int_value(*value).is_some());
+        *self.module.globals_mut() = globals;
         Ok(())
     }
 
