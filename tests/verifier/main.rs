@@ -99,6 +99,8 @@ fn frames() {
     check(
         "Return => Branch ^last;^last:;SelectionMerge ^last None;BranchConditional true ^last ^last => a merge that is itself
         entry Fragment => kernel @k() [LocalSize 65536 65536 1] { Return };entry Fragment => a vast workgroup
+        Store %color %texel => Line %sum 1 1 => needed a `String`, as the file
+        entry Fragment => %s: vec3<u32> = SpecConstantComposite %steps 0u32 1u32 [BuiltIn WorkgroupSize];entry Fragment => above 0
         [OriginUpperLeft] => [LinkageAttributes \"main\" Import] => found a body, needed none",
     );
 }
@@ -111,4 +113,19 @@ fn handles() {
         %query 1 => %color 1 => needed a pointer to a ray query
         %query 1 => %query %sum => needed a constant",
     );
+}
+
+#[test]
+fn a_kernel_has_no_buffer_block() {
+    let module = parse(
+        "type $Data = {u32 [Offset 0]} [BufferBlock]
+        %data = Variable Uniform $Data [DescriptorSet 0, Binding 0]
+        kernel @main() [LocalSize 1 1 1] {
+            %at = AccessChain %data 0
+            Store %at 1
+            Return
+        }",
+    );
+    compile_valid(&module, &Target::VULKAN_1_0);
+    assert!(module.compile(&Target::OPENCL_2_2).unwrap_err().message().contains("a shader's buffer"));
 }

@@ -102,6 +102,12 @@ fn sorts(module: &Module, owner: Value) -> Targets {
     }
 }
 
+fn is_workgroup_size(module: &Module, constant: Value) -> bool {
+    let mut lengths = module.operands(constant).iter().filter_map(|part| module.int_value(part.value()?));
+    let ty = module.type_of(constant);
+    module.lanes(ty) == Some(3) && module.class(ty).meets(Class::INT) && lengths.all(|length| length > 0)
+}
+
 fn allows_its_parts(flags: FPFastMathMode) -> bool {
     !flags.contains(FPFastMathMode::AllowTransform)
         || flags.contains(FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc)
@@ -177,10 +183,8 @@ impl Verifier {
                 let needed = "`AllowContract` and `AllowReassoc` with it";
                 return Err(Error::mismatch(ErrorKind::Operands, "`AllowTransform`", needed));
             }
-            (Decoration::BuiltIn, _)
-                if module.op(owner).is_constant() && module.lanes(module.type_of(owner)) != Some(3) =>
-            {
-                return Err(module.wrong_value(owner, "three integers, as a workgroup size"));
+            (Decoration::BuiltIn, _) if module.op(owner).is_constant() && !is_workgroup_size(module, owner) => {
+                return Err(module.wrong_value(owner, "three integers above 0, as a workgroup size"));
             }
             (Decoration::UserSemantic | Decoration::FuncParamAttr, _) => {}
             _ => self.decorations.push((member.unwrap_or(WHOLE), word, annotation)),

@@ -115,6 +115,13 @@ impl Module {
             Op::ReturnValue => self.expect_type(argument(0), returns()),
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
             Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
+            Op::Line | Op::Source | Op::debug_function => {
+                let file = operands
+                    .iter()
+                    .find(|file| !matches!(file, Operand::Literal(_) | Operand::Enum(..) | Operand::Text(_)));
+                let other = file.filter(|file| file.value().is_none_or(|file| self.op(file) != Op::String));
+                other.map_or(Ok(()), |&other| Err(self.wrong_kind(other, "a `String`, as the file")))
+            }
             Op::CopyLogical => self.check_logical_copy(ty, argument(0)),
             Op::ArrayLength if ty != Type::U32 => Err(self.wrong_result(ty, "`u32`")),
             glsl::Frexp | opencl::frexp | opencl::lgamma_r | opencl::remquo => {

@@ -160,9 +160,7 @@ impl Module {
         use StorageClass as C;
         match self.storage_class(self.type_of(parameter)) {
             None | Some(C::CrossWorkgroup | C::Workgroup | C::UniformConstant | C::Generic | C::Function) => Ok(()),
-            Some(C::StorageBuffer | C::PhysicalStorageBuffer | C::Uniform | C::DeviceOnlyINTEL | C::HostOnlyINTEL) => {
-                Ok(())
-            }
+            Some(C::PhysicalStorageBuffer | C::DeviceOnlyINTEL | C::HostOnlyINTEL) => Ok(()),
             _ => Err(self.wrong_value(parameter, "a pointer that a host can pass")),
         }
     }

@@ -41,6 +41,9 @@ fn factors(module: &Module, target: &Environment, variable: Value) -> Option<&'s
 #[inline]
 pub fn lower(work: &mut Work) -> Result<()> {
     let target = work.target;
+    if target.is_kernel {
+        refuse_uniform_buffers(work.module())?;
+    }
     let is_foreign = |module: &Module, value| factors(module, target, value).is_some();
     if !work.module().uses(Op::Variable)
         || !work.module().globals().iter().any(|&global| is_foreign(work.module(), global))
@@ -77,6 +80,18 @@ pub fn lower(work: &mut Work) -> Result<()> {
     entry_points.iter_mut().for_each(|entry| entry.interface.retain(|&listed| !is_foreign(module, listed)));
     *module.entry_points_mut() = entry_points;
     Ok(())
+}
+
+/// Inference would refuse one too, but only after the memory pass has taken away what says which kind it is.
+fn refuse_uniform_buffers(module: &Module) -> Result<()> {
+    let is_uniform = |&&global: &&Value| {
+        module.op(global).is_variable() && module.storage_class(module.type_of(global)) == Some(StorageClass::Uniform)
+    };
+    module.globals().iter().find(is_uniform).map_or(Ok(()), |&buffer| {
+        let error =
+            Error::mismatch(ErrorKind::Unsupported, "a shader's buffer, which needs Shader", "a kernel's parameter");
+        Err(module.locate(buffer, error))
+    })
 }
 
 fn read(builder: &mut Builder, ty: Type, factors: &[Op], lane: Option<Value>) -> Value {

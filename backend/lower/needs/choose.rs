@@ -275,6 +275,9 @@ fn enable(target: &Environment, needs: &Needs, extensions: &mut Vec<Extension>) 
             return version(format!("{first} or later"));
         }
         (_, _, choices) if choices.iter().any(|choice| extensions.contains(choice)) => {}
+        (_, _, &[only]) if target.version() < first_version(only) => {
+            return version(format!("{} or later", first_version(only)));
+        }
         (_, _, choices) => extensions.extend(choices.iter().min_by_key(|&&choice| narrowness(choice))),
     }
     Ok(())
