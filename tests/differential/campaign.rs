@@ -29,8 +29,10 @@ fn run(campaign: &Campaign) -> Result<String, String> {
     // SAFETY: a driver is given only what has run cleanly on the interpreter.
     let device = unsafe { Device::open(campaign.device, Options::default()) }.map_err(|error| error.to_string())?;
     let seeds = u64::from(campaign.seed)..u64::from(campaign.seed) + u64::from(campaign.count);
-    let Tally { programs, irreducible } = Comparison { device: &device, validates: campaign.validate }.run(seeds)?;
-    Ok(format!("{programs} programs agree on {}; {irreducible} are irreducible", device.name()))
+    let Tally { programs, irreducible, failures } =
+        Comparison { device: &device, validates: campaign.validate }.run(seeds, |failure| eprintln!("{failure}"));
+    let summary = format!("{failures} of {programs} programs fail on {}; {irreducible} are irreducible", device.name());
+    if failures == 0 { Ok(summary) } else { Err(summary) }
 }
 
 fn main() -> ExitCode {

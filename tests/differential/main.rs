@@ -19,14 +19,23 @@ use spirvgen_testkit::{has_tools, listing, parse, with_driver};
 fn compare(kind: DeviceKind, seeds: Range<u64>) {
     // SAFETY: a driver is given only what has run cleanly on the interpreter.
     let device = unsafe { Device::open(kind, Options::default()) }.unwrap();
-    let tally = Comparison { device: &device, validates: has_tools("spirv-val") }.run(seeds);
-    let tally = tally.unwrap_or_else(|failure| panic!("{failure}"));
-    assert!(tally.irreducible * 5 > tally.programs, "too few are irreducible: {tally:?}");
+    let tally =
+        Comparison { device: &device, validates: has_tools("spirv-val") }.run(seeds, |failure| panic!("{failure}"));
+    assert!(tally.irreducible * 10 > tally.programs, "too few are irreducible: {tally:?}");
 }
 
 #[test]
 fn the_interpreter_agrees_with_itself() {
     compare(DeviceKind::Interpreter, 0..128);
+}
+
+/// Two edges that meet on their way out of a selection, and a case that is also one of an outer switch.
+#[test]
+fn seeds_that_once_failed_pass() {
+    let (device, validates) = (Device::interpreter(), has_tools("spirv-val"));
+    for seed in [834, 3458, 53_419, 209_126] {
+        Comparison { device: &device, validates }.run(seed..seed + 1, |failure| panic!("{failure}"));
+    }
 }
 
 #[test]

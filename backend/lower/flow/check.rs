@@ -22,6 +22,8 @@ pub(super) struct Checker {
     constructs: Vec<Construct>,
     /// How many loops have no back edge yet.
     open_loops: u32,
+    /// spirv-val counts all that follows a loop of one block as a level deeper.
+    single_block_loops: u32,
 }
 
 /// What a block is to the construct with this index.
@@ -78,7 +80,7 @@ impl Checker {
             depth: 0,
             is_in_continue: false,
         });
-        self.open_loops = 0;
+        (self.open_loops, self.single_block_loops) = (0, 0);
         (0..cfg.order().len() as u32).all(|number| self.visit(module, cfg, number).is_some()) && self.open_loops == 0
     }
 
@@ -127,7 +129,8 @@ impl Checker {
     fn open(&mut self, cfg: &Cfg, header: u32, parent: u32, merge: Merge, terminator: Op) -> Option<u32> {
         let (outer, index) = (self.constructs[parent as usize], self.constructs.len() as u32);
         let mut own = Construct { kind: Kind::Selection, header, parent, depth: outer.depth + 1, ..outer };
-        require(u32::from(own.depth) < MAX_NESTING)?;
+        self.single_block_loops += u32::from(merge.next == Some(cfg.order()[header as usize]));
+        require(u32::from(own.depth) + self.single_block_loops <= MAX_NESTING)?;
         match cfg.number(merge.exit) {
             Some(exit) => self.claim(exit, Role::Merge(index))?,
             None => require(!outer.is_in_continue)?,

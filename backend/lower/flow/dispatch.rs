@@ -35,12 +35,6 @@ struct Seat {
     detour: Option<(u32, Block)>,
 }
 
-/// Whether every cycle has one entry.
-pub(super) fn is_reducible(cfg: &Cfg) -> bool {
-    (0..cfg.order().len() as u32)
-        .all(|from| cfg.successors(from).iter().all(|&to| to > from || cfg.dominates(to, from)))
-}
-
 impl Dispatcher {
     /// Makes a group of each cycle with several entries. An edge that is no back edge leads from below one child of a
     /// block in the dominator tree to another child, and such cycles are just the cycles among those siblings.

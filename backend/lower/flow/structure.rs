@@ -1,7 +1,7 @@
 //! Structures one function: any graph becomes one that a shader may have, and no block is copied.
 
 use super::Subject;
-use super::dispatch::{Dispatcher, is_reducible};
+use super::dispatch::Dispatcher;
 use super::locals::Route;
 use super::nest::Nester;
 use super::plan::{MAX_LEVEL, Plan};
@@ -35,7 +35,7 @@ impl Structurizer {
     pub fn run(&mut self, subject: &mut Subject, cfg: &mut Cfg, tidier: &mut Tidier) -> Result<()> {
         let (mut has_dispatch, mut flat_level) = (false, FLAT_LEVEL);
         loop {
-            if !is_reducible(cfg) {
+            if !cfg.is_reducible() {
                 self.dispatcher.find_tangles(cfg);
                 self.dispatcher.run(subject, cfg, &mut self.route, true)?;
             } else {
@@ -85,7 +85,7 @@ fn add_given_merges(subject: &mut Subject, cfg: &mut Cfg, tidier: &mut Tidier) {
         withdraw(module, block, is_misplaced);
     }
     cfg.compute_with_merges(module, *function);
-    if !is_reducible(cfg) {
+    if !cfg.is_reducible() {
         // A merge lies in the middle of a loop that its header is not in.
         for &block in cfg.order() {
             withdraw(module, block, |_| true);

@@ -2,14 +2,16 @@
 //!
 //! - Each block follows its dominators, and nothing branches to the entry.
 //! - A two-way branch has two targets, and a switch has no more cases than SPIR-V allows.
+//! - On OpenCL, `Unreachable` becomes a return.
 //! - Unreachable blocks are gone. In a shader, one that a merge names stays as a stub: a merge block holds only
 //!   `Unreachable`, and a continue target only a branch to its header, whose phis take their own value from it.
 
 use alloc::vec::Vec;
 
 use super::surgery::{Merge, each_phi, end_of, equal_targets, fold_equal_targets, new_block, set_end};
+use crate::Api;
 use crate::ir::{Block, Cfg, Function, Item, Module, Operand, Operands, Tail, Type, Value};
-use crate::limits::MAX_SWITCH_CASES;
+use crate::limits::{MAX_NESTING, MAX_SWITCH_CASES};
 use crate::lower::Environment;
 use crate::spirv::Op;
 
@@ -57,6 +59,7 @@ impl Tidier {
             let (terminator, edges) = (end_of(module, block), cfg.predecessors(number).len());
             if equal_targets(module, terminator).is_some()
                 || cut_of(module, terminator).is_some()
+                || is_unwanted_trap(module, target, terminator)
                 || module.phis(block).any(|phi| module.operands(phi).len() != 2 * edges)
             {
                 return false;
@@ -76,6 +79,7 @@ impl Tidier {
             }
         }
         cfg.order().len() + stubs == module.blocks(function).len()
+            && !(target.is_kernel && self.nests_too_deeply(module, function))
     }
 
     /// Tidies a function, and leaves `cfg` as its graph.
@@ -89,6 +93,11 @@ impl Tidier {
         for &block in cfg.order() {
             fold_equal_targets(module, block);
             self.split_switch(module, function, block);
+            if is_unwanted_trap(module, target, end_of(module, block)) {
+                let result =
+                    Some(module.return_type(function)).filter(|&ty| ty != Type::VOID).map(|ty| module.undef(ty));
+                set_end(module, block, if result.is_some() { Op::ReturnValue } else { Op::Return }, result);
+            }
         }
         if module.block_count() != block_count {
             cfg.compute(module, function);
@@ -109,6 +118,21 @@ impl Tidier {
         if !is_in_order {
             blocks.sort_by_key(|&block| cfg.number(block).unwrap_or(u32::MAX));
         }
+        if target.is_kernel && self.nests_too_deeply(module, function) {
+            cfg.order().iter().for_each(|&block| module.set_merge(block, None));
+        }
+    }
+
+    /// Whether too many headers are ever listed without their merge blocks so far.
+    fn nests_too_deeply(&mut self, module: &Module, function: Function) -> bool {
+        let (blocks, mut depth) = (module.blocks(function), 0);
+        self.marks.clear(module);
+        blocks.len() > MAX_NESTING as usize
+            && blocks.iter().any(|&block| {
+                depth -= u32::from(self.marks.contains(block));
+                depth += u32::from(Merge::of(module, block).is_some_and(|merge| self.marks.insert(merge.exit)));
+                depth > MAX_NESTING
+            })
     }
 
     fn is_in_order(&mut self, module: &Module, function: Function, cfg: &Cfg) -> bool {
@@ -196,6 +220,12 @@ impl Tidier {
             block = rest;
         }
     }
+}
+
+/// PoCL 7.1 crashes on some graphs that have an `Unreachable`, which may as well return.
+#[inline]
+fn is_unwanted_trap(module: &Module, target: &Environment, terminator: Value) -> bool {
+    module.op(terminator) == Op::Unreachable && matches!(target.api(), Api::OpenCl(_))
 }
 
 /// If this is a switch with too many cases, the position of the first operand past the limit.

@@ -24,16 +24,17 @@ pub struct Comparison<'a> {
     pub validates: bool,
 }
 
-/// How many programs passed.
+/// How many programs were run.
 #[derive(Debug, Default)]
 pub struct Tally {
     pub programs: usize,
     pub irreducible: usize,
+    pub failures: usize,
 }
 
 impl Comparison<'_> {
-    /// Checks the programs of these seeds. The error has the first that fails, made small, as `.ir` text.
-    pub fn run(&self, seeds: Range<u64>) -> Result<Tally, String> {
+    /// Checks the programs of these seeds. `report` is given each that fails, made small, as `.ir` text.
+    pub fn run(&self, seeds: Range<u64>, mut report: impl FnMut(String)) -> Tally {
         let is_driver = self.device.kind() != DeviceKind::Interpreter;
         let (mut tally, seeds) = (Tally::default(), Vec::from_iter(seeds));
         for seeds in seeds.chunks(BATCH) {
@@ -43,28 +44,31 @@ impl Comparison<'_> {
                 program => program,
             };
             let programs: Vec<_> = seeds.iter().map(program).collect();
-            self.batch(&programs)?;
+            for failure in self.batch(&programs) {
+                tally.failures += 1;
+                report(failure);
+            }
             tally.programs += programs.len();
             tally.irreducible += programs.iter().filter(|program| is_irreducible(&program.functions[0].nodes)).count();
         }
-        Ok(tally)
+        tally
     }
 
-    fn batch(&self, programs: &[Program]) -> Result<(), String> {
+    fn batch(&self, programs: &[Program]) -> Vec<String> {
         let shader = SHADER_TARGETS[programs[0].seed as usize / BATCH % SHADER_TARGETS.len()];
         let targets = &self.device.target().map_or(vec![shader, Target::OPENCL_3_0], |target| vec![target]);
-        let Err(message) = self.check(programs, targets) else { return Ok(()) };
+        let Err(message) = self.check(programs, targets) else { return Vec::new() };
         let check = |program: &Program| self.check(slice::from_ref(program), targets);
-        let Some(failing) = programs.iter().find(|program| check(program).is_err()) else {
-            return Err(format!(
-                "the {} programs from seed {} on fail only together: {message}",
-                programs.len(),
-                programs[0].seed
-            ));
+        let describe = |failing: &Program| {
+            let small = shrink(failing.clone(), |program| check(program).is_err());
+            let message = check(&small).err().unwrap_or_default();
+            format!("seed {} fails: {message}\n{}", small.seed, module(slice::from_ref(&small)))
         };
-        let small = shrink(failing.clone(), |program| check(program).is_err());
-        let message = check(&small).err().unwrap_or(message);
-        Err(format!("seed {} fails: {message}\n{}", small.seed, module(slice::from_ref(&small))))
+        let failures: Vec<_> = programs.iter().filter(|program| check(program).is_err()).map(describe).collect();
+        match failures.is_empty() {
+            true => vec![format!("the programs from seed {} on fail only together: {message}", programs[0].seed)],
+            false => failures,
+        }
     }
 
     fn check(&self, programs: &[Program], targets: &[Target]) -> Result<(), String> {

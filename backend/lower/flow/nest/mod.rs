@@ -139,7 +139,16 @@ impl Walk<'_> {
             if is_one_of_two {
                 self.wrap(&mut branch, second, false);
             }
-            if op != Op::BranchConditional || self.plan[join].needs_break || second != NONE && !is_one_of_two {
+            // A branch whose ways both lead out may be folded, and then could not have a merge.
+            let stays = |position| {
+                let to = self.jump_at(&branch, position).to;
+                to == join || self.is_arm(&branch, to)
+            };
+            if op != Op::BranchConditional
+                || !stays(1) && !stays(2)
+                || self.plan[join].needs_break
+                || second != NONE && !is_one_of_two
+            {
                 self.wrap(&mut branch, core::mem::replace(&mut join, NONE), !is_one_of_two);
             }
         }
@@ -197,7 +206,7 @@ impl Walk<'_> {
             self.make_room(&mut branch);
             self.open(Kind::Selection, branch.block, branch.given, join, false);
         }
-        let weight = |way: usize| if arms[way] { self.cfg.weight(jumps[way].to) } else { 0 };
+        let weight = |way: usize| if arms[way] { self.plan.claim_to_follow(self.cfg, jumps[way].to) } else { 0 };
         let last = usize::from(join != NONE || weight(1) >= weight(0));
         for way in [last, 1 - last] {
             let jump = Jump { edge: Edge { from: branch.block, ..jumps[way].edge }, ..jumps[way] };
@@ -216,7 +225,7 @@ impl Walk<'_> {
         let successors = self.cfg.successors(branch.number);
         let falls = successors.iter().any(|&to| to > branch.number && self.plan[to].place == Place::Case);
         let arms = successors.iter().copied().filter(|&to| join == NONE && !falls && self.is_arm(&branch, to));
-        let last = arms.max_by_key(|&arm| self.cfg.weight(arm));
+        let last = arms.max_by_key(|&arm| self.plan.claim_to_follow(self.cfg, arm));
 
         if falls {
             self.order_cases(&branch);
@@ -262,8 +271,10 @@ impl Walk<'_> {
         }
         let switch = end_of(self.module, branch.block);
         let Nester { cases, operands, targets, .. } = self.state;
-        let rank_of =
-            |target| self.cfg.number(target).map(|number| targets[number as usize].rank).filter(|&rank| rank != 0);
+        let is_case = |&to: &u32| {
+            self.plan[to].parent == branch.number && matches!(self.plan[to].place, Place::Arm | Place::Case)
+        };
+        let rank_of = |target| self.cfg.number(target).filter(is_case).map(|to| targets[to as usize].rank);
         cases.clear();
         cases.extend(self.module.switch_cases(switch).zip(0..).map(|(case, at)| (rank_of(case.1).unwrap_or(NONE), at)));
         cases.sort_unstable();

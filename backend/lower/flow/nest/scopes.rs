@@ -163,6 +163,8 @@ impl Walk<'_> {
         };
         let merge = match (scope.kind, scope.given) {
             (Kind::Case, _) => return,
+            // Both ways have come to land here, and the branch is gone.
+            (Kind::Selection, _) if self.module.op(end_of(self.module, scope.header)) == Op::Branch => return,
             (Kind::Loop, None) => {
                 self.module.add(Op::LoopMerge, Type::VOID, (landing, scope.continue_target, LoopControl::None))
             }

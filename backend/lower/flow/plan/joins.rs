@@ -3,13 +3,11 @@
 //! A selection's merge is reached by running off the end of an arm. A switch's can also be reached by a break from
 //! inside selections, so a join that needs that gets a switch with no cases around its branch.
 
-use super::{NONE, Node, Place, Plan};
+use super::{LONG, NONE, Node, Place, Plan};
 use crate::ir::Cfg;
 
 /// A join of more edges than this is reached by breaks, since each edge may take a selection of its own.
 const FEW_EDGES: u32 = 6;
-/// More blocks than this follow a switch rather than nest in it.
-const LONG: u32 = 48;
 
 impl Plan {
     pub(super) fn place_joins(&mut self, cfg: &Cfg) {

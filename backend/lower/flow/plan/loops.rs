@@ -6,13 +6,12 @@
 
 use alloc::vec::Vec;
 
-use super::{MAX_LEVEL, NONE, Place, Plan, Subject};
+use super::{LONG, MAX_LEVEL, NONE, Place, Plan, Subject};
 use crate::ir::Cfg;
 use crate::lower::flow::surgery::Merge;
 
-/// No more blocks than this are a short way out of a loop, and more than that are a long one.
+/// No more blocks than this are a short way out of a loop.
 const SHORT: u32 = 4;
-const LONG: u32 = 48;
 
 #[derive(Debug, Default)]
 pub(super) struct Loops {

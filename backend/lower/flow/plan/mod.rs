@@ -19,6 +19,9 @@ use crate::spirv::Op;
 /// The most targets that may be waiting at any block: each has a bit in a `u128`.
 pub(super) const MAX_LEVEL: u32 = 120;
 
+/// More blocks than this should follow a construct rather than nest in it.
+const LONG: u32 = 48;
+
 /// Where a block stands, seen from its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
@@ -121,7 +124,7 @@ impl Plan {
             let (parent, edges) = (cfg.immediate_dominator(number), cfg.predecessors(number));
             let forward_edges = edges.partition_point(|&from| from < number);
             let is_given = Merge::of(module, cfg.order()[parent as usize])
-                .is_some_and(|merge| merge.exit == block || merge.next == Some(block) && parent != number);
+                .is_some_and(|merge| parent != number && (merge.exit == block || merge.next == Some(block)));
             Node {
                 parent,
                 place: if forward_edges > 1 || is_given { Place::Join } else { Place::Arm },
@@ -179,6 +182,12 @@ impl Plan {
             highest = highest.max(self[number].level);
         }
         highest
+    }
+
+    /// Of the arms of a branch with no join, the one with the highest claim comes after it. The largest keeps nesting
+    /// low, but an early return belongs inside.
+    pub fn claim_to_follow(&self, cfg: &Cfg, arm: u32) -> u32 {
+        cfg.weight(arm) + if self[arm].escapes_to < arm { LONG } else { 0 }
     }
 
     /// Lists the blocks from a level down, each paired with the first of them that it hangs under.

@@ -1,8 +1,10 @@
 //! A function's control-flow graph: its reachable blocks, their edges, and who dominates whom.
 
+mod dominators;
+
 use alloc::vec::Vec;
 
-use super::{Block, Function, Module, Value};
+use super::{Block, Function, Module};
 
 const UNSEEN: u32 = u32::MAX;
 
@@ -19,10 +21,12 @@ pub struct Cfg {
     predecessors: Edges,
     tree: Vec<TreeNode>,
     /// By preorder of the depth-first search.
-    search: Vec<SearchNode>,
+    visits: Vec<Visit>,
     /// The preorder of each number.
     preorders: Vec<u32>,
-    stack: Vec<(u32, u32)>,
+    /// The edges that go to a number that is no higher, as (from, to).
+    retreating: Vec<(u32, u32)>,
+    general: dominators::Dominators,
     /// The targets of each block in preorder, as often as they are named.
     targets: Vec<Block>,
 }
@@ -42,21 +46,16 @@ struct TreeNode {
     size: u32,
 }
 
-/// The working state of Lengauer and Tarjan's algorithm. Every field from `parent` on is a preorder.
+/// A block, in the order of the depth-first search.
 #[derive(Clone, Copy, Debug)]
-struct SearchNode {
+struct Visit {
     block: Block,
-    number: u32,
-    first_target: u32,
+    /// The preorder of the block that it was found from.
     parent: u32,
-    semidominator: u32,
-    dominator: u32,
-    /// The forest of processed nodes, and the node with the lowest semidominator on the compressed path.
-    ancestor: u32,
-    best: u32,
-    /// The list of the nodes whose semidominator this one is.
-    first_waiting: u32,
-    next_waiting: u32,
+    /// Its part of `targets`, of which those before `waiting` are still to be looked at.
+    first: u32,
+    waiting: u32,
+    end: u32,
 }
 
 impl Edges {
@@ -93,8 +92,11 @@ impl Cfg {
         if let Some(&entry) = module.blocks(function).first() {
             self.search_from(module, entry, with_merges);
             self.collect_edges();
-            self.find_dominators();
-            self.place_in_tree();
+            if !self.try_sweep() {
+                self.find_dominators();
+                self.tree.iter_mut().for_each(|node| (node.position, node.size) = (0, 1));
+                self.place_in_tree();
+            }
         }
     }
 
@@ -147,60 +149,55 @@ impl Cfg {
         self.tree[number as usize].position
     }
 
+    /// Whether every cycle has one entry, which dominates the rest of it.
+    pub(crate) fn is_reducible(&self) -> bool {
+        self.retreating.iter().all(|&(from, to)| self.dominates(to, from))
+    }
+
     /// Takes successors last to first, so that reverse postorder has them first to last.
     fn search_from(&mut self, module: &Module, entry: Block, with_merges: bool) {
-        self.targets.clear();
-        self.search.clear();
-        self.stack.clear();
-        let targets = |value: Option<Value>| {
-            value.map_or(&[][..], |value| module.operands(value)).iter().filter_map(|operand| operand.block())
-        };
-        let mut found = Some((entry, 0));
-        loop {
-            if let Some((block, parent)) = found.take() {
-                let own = self.search.len() as u32;
-                self.numbers[block.index()] = own;
-                let first_target = self.targets.len() as u32;
-                self.targets.extend(targets(module.terminator(block)));
-                if with_merges {
-                    self.targets.extend(targets(module.merge(block)).rev().filter(|&named| named != block));
-                }
-                self.stack.push((own, self.targets.len() as u32));
-                self.search.push(SearchNode {
-                    block,
-                    number: 0,
-                    first_target,
-                    parent,
-                    semidominator: own,
-                    dominator: 0,
-                    ancestor: UNSEEN,
-                    best: own,
-                    first_waiting: UNSEEN,
-                    next_waiting: UNSEEN,
-                });
+        let Self { order, numbers, visits, preorders, targets, .. } = self;
+        targets.clear();
+        visits.clear();
+        preorders.clear();
+        let (mut block, mut own) = (entry, UNSEEN);
+        'found: loop {
+            let first = targets.len() as u32;
+            if module.terminator(block).is_some() {
+                module.successors(block).for_each(|target| targets.push(target));
             }
-            let Some((own, left)) = self.stack.last_mut() else { break };
-            let SearchNode { block, first_target, .. } = self.search[*own as usize];
-            let waiting = &self.targets[first_target as usize..*left as usize];
-            match waiting.iter().rposition(|target| self.numbers[target.index()] == UNSEEN) {
-                Some(position) => (*left, found) = (first_target + position as u32, Some((waiting[position], *own))),
-                None => {
-                    self.stack.pop();
-                    self.order.push(block);
-                }
+            if with_merges && let Some(merge) = module.merge(block) {
+                targets.extend(
+                    module
+                        .operands(merge)
+                        .iter()
+                        .rev()
+                        .filter_map(|named| named.block().filter(|&named| named != block)),
+                );
             }
+            let (parent, end) = (core::mem::replace(&mut own, visits.len() as u32), targets.len() as u32);
+            numbers[block.index()] = own;
+            visits.push(Visit { block, parent, first, waiting: end, end });
+            while let Some(visit) = visits.get_mut(own as usize) {
+                while visit.waiting > visit.first {
+                    visit.waiting -= 1;
+                    block = targets[visit.waiting as usize];
+                    if numbers[block.index()] == UNSEEN {
+                        continue 'found;
+                    }
+                }
+                preorders.push(core::mem::replace(&mut own, visit.parent));
+            }
+            break;
         }
-        self.order.reverse();
-        self.preorders.clear();
-        for (number, block) in (0..).zip(&self.order) {
-            let preorder = core::mem::replace(&mut self.numbers[block.index()], number);
-            self.search[preorder as usize].number = number;
-            self.preorders.push(preorder);
-        }
+        preorders.reverse();
+        order.extend(preorders.iter().map(|&preorder| visits[preorder as usize].block));
+        (0..).zip(&*order).for_each(|(number, block)| numbers[block.index()] = number);
     }
 
     fn collect_edges(&mut self) {
-        let Self { order, numbers, successors, predecessors, tree, search, preorders, targets, .. } = self;
+        let Self { order, numbers, successors, predecessors, tree, visits, preorders, targets, retreating, .. } = self;
+        retreating.clear();
         successors.starts.clear();
         successors.all.clear();
         predecessors.starts.clear();
@@ -210,12 +207,15 @@ impl Cfg {
         tree.resize(order.len(), TreeNode { parent: UNSEEN, position: 0, size: 1 });
         for (number, &preorder) in (0..).zip(&*preorders) {
             successors.starts.push(successors.all.len() as u32);
-            let end = search.get(preorder as usize + 1).map_or(targets.len(), |next| next.first_target as usize);
-            for target in &targets[search[preorder as usize].first_target as usize..end] {
+            let Visit { first, end, .. } = visits[preorder as usize];
+            for target in &targets[first as usize..end as usize] {
                 let target = numbers[target.index()];
                 if core::mem::replace(&mut tree[target as usize].parent, number) != number {
                     successors.all.push(target);
                     predecessors.starts[target as usize + 2] += 1;
+                    if target <= number {
+                        retreating.push((number, target));
+                    }
                 }
             }
         }
@@ -235,34 +235,25 @@ impl Cfg {
         }
     }
 
-    /// Lengauer and Tarjan, "A fast algorithm for finding dominators in a flowgraph" (1979), with path compression.
-    /// The iterative algorithms take quadratic time on long ladders and deep nests.
-    fn find_dominators(&mut self) {
-        let Self { search, predecessors, preorders, stack, tree, .. } = self;
-        for own in (1..search.len()).rev() {
-            let SearchNode { number, parent, .. } = search[own];
-            let mut semidominator = parent;
-            for &predecessor in predecessors.of(number) {
-                let best = best_above(search, stack, preorders[predecessor as usize]);
-                semidominator = semidominator.min(search[best as usize].semidominator);
+    /// Finds the dominators as if every cycle had one entry, in one sweep over the forward edges. Says no if some cycle
+    /// has more, or if the walks up the tree are taking more than linear time.
+    fn try_sweep(&mut self) -> bool {
+        let Self { tree, predecessors, .. } = self;
+        let mut budget = 8 * predecessors.all.len();
+        tree[0].parent = 0;
+        for number in 1..tree.len() as u32 {
+            let mut forward = predecessors.of(number).iter().rev().skip_while(|&&from| from >= number);
+            let mut parent = forward.next().copied().unwrap_or_default();
+            for &(mut other) in forward {
+                while other != parent {
+                    let Some(left) = budget.checked_sub(1) else { return false };
+                    (parent, other, budget) = (parent.min(other), tree[parent.max(other) as usize].parent, left);
+                }
             }
-            let next_waiting = core::mem::replace(&mut search[semidominator as usize].first_waiting, own as u32);
-            search[own] = SearchNode { semidominator, next_waiting, ancestor: parent, ..search[own] };
-
-            let mut waiting = core::mem::replace(&mut search[parent as usize].first_waiting, UNSEEN);
-            while waiting != UNSEEN {
-                let best = best_above(search, stack, waiting);
-                let is_lower = search[best as usize].semidominator < search[waiting as usize].semidominator;
-                search[waiting as usize].dominator = if is_lower { best } else { parent };
-                waiting = search[waiting as usize].next_waiting;
-            }
+            tree[number as usize].parent = parent;
         }
-        for own in 0..search.len() {
-            if search[own].dominator != search[own].semidominator {
-                search[own].dominator = search[search[own].dominator as usize].dominator;
-            }
-            tree[search[own].number as usize].parent = search[search[own].dominator as usize].number;
-        }
+        self.place_in_tree();
+        self.is_reducible()
     }
 
     /// A dominator has a lower number than all that it dominates, so two plain sweeps stand in for a walk of the tree.
@@ -276,25 +267,4 @@ impl Cfg {
             self.tree[number].position += self.tree[self.tree[number].parent as usize].position;
         }
     }
-}
-
-/// The node with the lowest semidominator between `start` and the root of its tree in the forest, the root aside.
-#[inline]
-fn best_above(search: &mut [SearchNode], path: &mut Vec<(u32, u32)>, start: u32) -> u32 {
-    let mut node = start;
-    while let above = search[node as usize].ancestor
-        && above != UNSEEN
-        && search[above as usize].ancestor != UNSEEN
-    {
-        path.push((node, above));
-        node = above;
-    }
-    while let Some((node, above)) = path.pop() {
-        let SearchNode { best, ancestor, .. } = search[above as usize];
-        if search[best as usize].semidominator < search[search[node as usize].best as usize].semidominator {
-            search[node as usize].best = best;
-        }
-        search[node as usize].ancestor = ancestor;
-    }
-    search[start as usize].best
 }
