@@ -170,12 +170,28 @@ kernel @main(%data: ptr<CrossWorkgroup, [TYPE; 4]>) [LocalSize 1 1 1] {
     Return
 }";
 
+/// Constant amounts, which both lowering and drivers treat apart.
+const TURNS: &str = "
+kernel @main(%data: ptr<CrossWorkgroup, [TYPE; 5]>) [LocalSize 1 1 1] {
+    %all = Load %data
+    %a = CompositeExtract %all 0
+    %left = rotate_left %a 8u32
+    %right = rotate_right %a 8u32
+    %odd = rotate_left %a 35u32
+    %shifted = wrapping_shr %a 64u32
+    %swapped = swap_bytes %a
+    %results: [TYPE; 5] = CompositeConstruct %left %right %odd %shifted %swapped
+    Store %data %results
+    Return
+}";
+
 fn programs() -> Vec<(Module, String)> {
     let typed = [
         (MOVES, "u5 i16 i24 u64 i100 u320 vec3<u5> vec5<u32> vec8<i16> vec2<i72>"),
         (CHOICES, "u5 i8 i13 u40 i64 u130"),
         (LANES, "u32 i5 u70"),
         (RAW, "u32 i16 vec2<u40>"),
+        (TURNS, "u16 i16 u32 i64 i136"),
         (ATOMICS, "u24"),
     ];
     let casts = "u64:f64 u64:vec2<f32> u32:vec4<u8> u128:vec2<u64> u15:vec3<u5> vec6<u16>:vec3<f32> \

@@ -28,6 +28,7 @@ pub const FALLBACKS: Table = rules! {
     BitReverse(a) => swap_bytes(@swapped(@swapped(@swapped(a, #(1u32)), #(2u32)), #(4u32)));
     swap_bytes(_) if width % 8 != 0 => @needs(#("integers of whole bytes"));
     swap_bytes(a) if width == 8 => a;
+    swap_bytes(a) if width == 16 => rotate_right(a, 8);
     swap_bytes(a) if width % 32 != 0 => @resized(ShiftRightLogical(swap_bytes(@padded(a)), [padding(width)]<words>));
     swap_bytes(a) if width > 32 => @joined(swap_bytes(@high_half(a)), swap_bytes(@low_half(a)));
     swap_bytes(a) => @swapped(@swapped(a, #(8u32)), #(16u32));
@@ -35,6 +36,9 @@ pub const FALLBACKS: Table = rules! {
     wrapping_shl(a, n) => ShiftLeftLogical(a, @modulo_width(n));
     wrapping_shr(a, n): signed => ShiftRightArithmetic(a, @modulo_width(n));
     wrapping_shr(a, n): unsigned => ShiftRightLogical(a, @modulo_width(n));
+    /// NVIDIA's driver gets a 16-bit byte swap wrong when it is made of shifts, so two copies are laid side by side.
+    rotate_right(a, n) if width == 16 => @resized(ShiftRightLogical(IMul(@word(a), 0x1_0001<words>), @modulo_width(n)));
+    rotate_left(a, n) if width == 16 => rotate_right(a, @rest_of_turn(@modulo_width(n)));
     rotate_left(a, n) => {
         let up = @modulo_width(n);
         BitwiseOr(ShiftLeftLogical(a, up), ShiftRightLogical(a, @rest_of_turn(up)))

@@ -14,7 +14,7 @@ use crate::lower::rules::helpers::Helpers;
 use crate::lower::rules::{Site, Subject, Table};
 use crate::spirv::{Capability, Op, Term};
 
-const TYPES: &str = "u32|i32|f32|f64|f16|u8|u64|vec2<f32>|vec4<f32>|vec8<f32>|u96|i96|u24|u12|{u32, f32}|{{u32}}";
+const TYPES: &str = "u32|i32|f32|f64|f16|u8|u16|u64|vec2<f32>|vec4<f32>|vec8<f32>|u96|i96|u24|u12|{u32, f32}|{{u32}}";
 
 fn types() -> (Module, Vec<Type>) {
     let parameters: Vec<_> = TYPES.split('|').enumerate().map(|(index, ty)| format!("%p{index}: {ty}")).collect();
