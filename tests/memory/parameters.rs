@@ -109,11 +109,11 @@ fn workgroup_memory_and_constant_buffers_are_parameters_too() {
         "kernel @reverse(%from: ptr<UniformConstant, u32>, %scratch: ptr<Workgroup, u32>, %to: ptr<CrossWorkgroup, u32>) [LocalSize 4 1 1] {
             %i = local_id 0
             %source = PtrAccessChain %from %i
+            %j = ISub 3 %i
             %own = PtrAccessChain %scratch %i
+            %other = PtrAccessChain %scratch %j
             CopyMemory %own %source
             ControlBarrier Workgroup Workgroup AcquireRelease|WorkgroupMemory
-            %j = ISub 3 %i
-            %other = PtrAccessChain %scratch %j
             %target = PtrAccessChain %to %i
             CopyMemory %target %other
             Return

@@ -48,6 +48,8 @@ pub(super) struct Survey {
     keeps_workgroup_layout: Option<bool>,
     /// By member of the type at hand: what its decorations have not said yet.
     unstated: Vec<u8>,
+    /// How many of the current kernel's parameters are values that nothing has used so far.
+    unused_values: usize,
     /// By function.
     is_kernel: Vec<bool>,
     /// By value: for a kernel's parameter, and for a pointer that comes from one, that parameter.
@@ -96,6 +98,7 @@ impl Survey {
 
     fn function(&mut self, module: &Module, target: &Environment, function: Function) {
         let is_kernel = self.is_kernel[function.index()];
+        self.unused_values = 0;
         self.needs.pointers |= self.is_logical_pointer(module, module.return_type(function));
         for &parameter in module.parameters(function) {
             let class = module.pointee(module.type_of(parameter)).and(module.storage_class(module.type_of(parameter)));
@@ -119,16 +122,18 @@ impl Survey {
             };
             if is_kernel {
                 self.sources[parameter.index()] = parameter;
+                self.unused_values += usize::from(class.is_none());
             }
         }
         for &block in module.blocks(function) {
             for value in module.instructions(block) {
-                self.instruction(module, target, value, is_kernel);
+                if !takes_no_pointer(module.op(value)) || self.unused_values != 0 {
+                    self.instruction(module, target, value, is_kernel);
+                }
             }
         }
     }
 
-    #[inline]
     fn instruction(&mut self, module: &Module, target: &Environment, value: Value, is_kernel: bool) {
         let op = module.op(value);
         let takes_pointer = |survey: &Self| {
@@ -210,11 +215,24 @@ impl Survey {
                 && (position != 0 || self.sources[user.index()] == Value::NONE)
             {
                 let found = &mut self.uses[source.index()];
+                self.unused_values -= usize::from(!found.is_direct && module.pointee(module.type_of(source)).is_none());
                 found.is_direct |= used == source;
                 found.is_written |= writes(op, position);
             }
         }
     }
+}
+
+/// Whether it is one of the common instructions that have nothing to do with pointers.
+#[inline]
+fn takes_no_pointer(op: Op) -> bool {
+    use Op as O;
+    matches!(
+        op,
+        O::IAdd | O::ISub | O::IMul | O::FAdd | O::FSub | O::FMul | O::FDiv | O::FNegate | O::min | O::max | O::abs
+    ) || matches!(op, O::BitwiseAnd | O::BitwiseOr | O::BitwiseXor | O::ShiftLeftLogical | O::ShiftRightLogical)
+        || matches!(op, O::IEqual | O::INotEqual | O::ULessThan | O::SLessThan | O::FOrdLessThan | O::FOrdGreaterThan)
+        || matches!(op, O::ConvertUToF | O::ConvertFToU | O::CompositeExtract | O::Branch | O::BranchConditional)
 }
 
 /// Whether an instruction may write through the pointer that is its operand at `position`.
