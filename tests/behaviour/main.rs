@@ -8,7 +8,7 @@ use spirvgen::{ErrorKind, Module, Target};
 use spirvgen_runner::{Device, DeviceKind, Options};
 use spirvgen_testkit::{compile_valid, parse, with_driver};
 
-/// The file whose globals are written, which takes generic pointers on OpenCL.
+/// How the names start of the files whose globals are written, which takes generic pointers on OpenCL.
 const WRITABLE_GLOBALS: &str = "globals";
 
 fn suite() -> Vec<(String, Module)> {
@@ -24,7 +24,7 @@ fn suite() -> Vec<(String, Module)> {
 /// The files that compile for a target.
 fn suite_for(target: &Target) -> Vec<(String, Module)> {
     let lacks_generic = *target == Target::OPENCL_1_2 || target.forbidden().contains(Capability::GenericPointer);
-    suite().into_iter().filter(|(file, _)| !(lacks_generic && file == WRITABLE_GLOBALS)).collect()
+    suite().into_iter().filter(|(file, _)| !(lacks_generic && file.starts_with(WRITABLE_GLOBALS))).collect()
 }
 
 /// With no target, the device has the module as it is, or compiles it for itself.

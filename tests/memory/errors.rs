@@ -122,3 +122,9 @@ fn a_kernel_takes_no_sampler_on_vulkan() {
         &["Sampler", "`main`"],
     );
 }
+
+#[test]
+fn the_host_cannot_give_a_pointer_to_workgroup_memory_on_vulkan() {
+    let text = "kernel @main(%cell: ptr<CrossWorkgroup, ptr<Workgroup, u32>>) [LocalSize 1 1 1] {\n%p = Load %cell\nStore %p 1\nReturn\n}";
+    refuses(text, &Target::VULKAN_1_3, ErrorKind::Pointer, 2, &["`%p`", "Workgroup"]);
+}

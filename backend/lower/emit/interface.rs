@@ -73,10 +73,15 @@ impl Uses {
     /// Whether this would give a function the name of another's entry point, or under `Kernel` of another function.
     /// OpenCL drivers take two functions with one name for one function.
     pub fn is_name_taken(&mut self, module: &Module, is_kernel: bool, owner: Value, operands: &[Operand]) -> bool {
-        let (Op::Function, &[Operand::Text(name)]) = (module.op(owner), operands) else { return false };
+        let &[Operand::Text(name)] = operands else { return false };
+        // To those drivers a global variable is one more symbol, and the kernel is what gets renamed.
+        if module.op(owner) != Op::Function && !(is_kernel && module.op(owner).is_variable() && module.is_global(owner))
+        {
+            return false;
+        }
         let is_used = self.entry_names.binary_search_by_key(&name, |entry| entry.0).is_ok();
         is_used && self.entry_names.binary_search(&(name, owner)).is_err()
-            || is_kernel && self.function_names.insert(name, ()).is_some()
+            || is_kernel && module.op(owner) == Op::Function && self.function_names.insert(name, ()).is_some()
     }
 
     /// Puts each callee's own uses in its place, where they are few, so that later entry points skip the calls between.

@@ -25,6 +25,9 @@ impl Rewrite<'_> {
         let gives_packed = matches!(op, Op::Load | Op::CompositeExtract);
         let result_type = match self.carrier(if is_followed(self.module, ty) { self.analysis.fact(source) } else { 0 })
         {
+            Carrier::Real(class) if matches!(op, Op::Bitcast | Op::ConvertUToPtr) => {
+                self.require_address(source, class).and_then(|()| self.pointer(ty, class))?
+            }
             Carrier::Real(class) if !gives_packed => self.pointer(ty, class)?,
             _ => self.ty(ty)?,
         };

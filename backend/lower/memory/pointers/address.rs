@@ -131,6 +131,7 @@ impl Rewrite<'_> {
         let passed = match self.carrier(set) {
             Carrier::Nothing => None,
             Carrier::Real(class) => {
+                self.require_address(source, class)?;
                 let ty = self.pointer(self.module.type_of(source), class)?;
                 Some(self.emit(if self.target.is_kernel { Op::ConvertUToPtr } else { Op::Bitcast }, ty, packed))
             }
@@ -138,6 +139,22 @@ impl Rewrite<'_> {
             Carrier::Pair => Some(packed),
         };
         Ok(self.uncarry(set, passed))
+    }
+
+    /// Only an address can be made from its bits.
+    pub fn require_address(&self, pointer: Value, class: StorageClass) -> Result<()> {
+        if self.target.is_kernel || class == StorageClass::PhysicalStorageBuffer {
+            return Ok(());
+        }
+        let found = format_args!(
+            "`{}`, a pointer to {class:?} memory that comes from a number or from the host",
+            self.module.display(pointer)
+        );
+        Err(Error::mismatch(
+            ErrorKind::Pointer,
+            found,
+            "a pointer to global memory, since no other has an address on this target",
+        ))
     }
 
     /// A pointer that the analysis has made sure is real, or else is null.
