@@ -249,7 +249,8 @@ impl<'a> Writer<'a> {
         } else if targets.is_empty() && !node.is_trap {
             line!(text, "{way}_cell = Load %cell\n{way} = IAdd {way}_cell {hash}");
         }
-        match node.merge {
+        // The verifier refuses the merges that are left out here.
+        match node.merge.filter(|&(exit, next)| exit != block && Some(exit) != next) {
             Some((exit, Some(next))) => line!(text, "LoopMerge ^b{exit} ^b{next} None"),
             Some((exit, None)) => line!(text, "SelectionMerge ^b{exit} None"),
             None => {}
