@@ -161,9 +161,11 @@ impl Pass<'_> {
         for &value in &old {
             if !is_interned(self.module.op(value)) {
                 self.in_place(value);
-                self.check_initializer(value).map_err(|error| self.module.locate(value, error))?;
             }
         }
+        // An initializer may come after its variable.
+        old.iter()
+            .try_for_each(|&value| self.check_initializer(value).map_err(|error| self.module.locate(value, error)))?;
         // An old composite may hold the address of a variable whose type has changed. Old types still name old lengths.
         let mut globals = core::mem::take(self.module.globals_mut());
         let is_replaced = |value: &Value| self.constants.get(value.index()).is_some_and(|new| !new.contains(value));
