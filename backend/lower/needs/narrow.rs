@@ -22,6 +22,9 @@ type Kinds = u8;
 pub struct Narrow {
     /// By type: the kinds inside it, not counting those behind pointers. Empty until one is declared.
     held: Vec<Kinds>,
+    /// By type: the kinds behind the pointers in it. `spirv-val` counts those as kept in a variable of that type,
+    /// and more devices can compute with them than can keep them there.
+    pointed: Vec<Kinds>,
     /// The declaration of each kind that has no capability yet.
     unmet: [Option<Value>; KINDS.len()],
 }
@@ -33,6 +36,7 @@ fn each(kinds: Kinds) -> impl Iterator<Item = usize> {
 impl Narrow {
     pub fn clear(&mut self) {
         self.held.clear();
+        self.pointed.clear();
         self.unmet = [None; _];
     }
 
@@ -53,6 +57,7 @@ impl Narrow {
             _ => return false,
         };
         self.held.resize(module.types().len(), 0);
+        self.pointed.resize(module.types().len(), 0);
         self.held[ty.index()] = 1 << kind;
         self.unmet[kind] = Some(declaration);
         true
@@ -60,6 +65,12 @@ impl Narrow {
 
     pub fn inspect(&mut self, module: &Module, is_kernel: bool, value: Value, op: Op, requests: &mut Requests) {
         let ty = module.type_of(value);
+        if op.is_type() {
+            let is_followed = |part| op == Op::TypePointer && !module.is_recursive(part);
+            let through =
+                |part: Type| self.pointed[part.index()] | if is_followed(part) { self.held[part.index()] } else { 0 };
+            self.pointed[ty.index()] = module.members(ty).fold(0, |all, part| all | through(part));
+        }
         let held = |ty: Type| self.held[ty.index()];
         let behind = |pointer: Type| module.pointee(pointer).map_or(0, held);
         let operands = module.operands(value).iter().filter_map(|operand| Some(module.type_of(operand.value()?)));
@@ -82,7 +93,12 @@ impl Narrow {
                 self.held[ty.index()] |= module.members(ty).fold(0, |all, part| all | self.held[part.index()]);
                 return;
             }
-            Op::Variable if !is_kernel => (behind(ty), ty, 0),
+            Op::Variable if !is_kernel => {
+                // A physical pointer has asked for what a storage buffer needs.
+                let is_covered = module.storage_class(ty) == Some(StorageClass::StorageBuffer);
+                let aggregate = module.pointee(ty).filter(|&pointee| !is_covered && module.pointee(pointee).is_none());
+                (behind(ty), ty, aggregate.map_or(0, |aggregate| self.pointed[aggregate.index()]))
+            }
             Op::UntypedVariableKHR => (module.operands(value).get(1).and_then(|data| data.ty()).map_or(0, held), ty, 0),
             Op::CopyMemory => (0, ty, behind(first)),
             _ if is_kernel || !(is_plain(ty) || held(ty) == 0) => (0, ty, all),
