@@ -34,6 +34,9 @@ fn decorations() {
         u32 [Offset 0] => u32 [Offset 0, Offset 0] => only one of the two
         Load %scale_at => FNegate 1f32 [FPFastMathMode NotNaN, NoContraction] => only one of the two
         Load %scale_at => FNegate 1f32 [FPFastMathMode AllowTransform] => needed `AllowContract` and `AllowReassoc`
+        [ArrayStride 4] => [ArrayStride 4, RelaxedPrecision] => needed a value or a member
+        [Location 0] => [Location 0, AlignmentId %place] => needed a constant
+        [Location 0] => [Location 2147483648] => needed a lower one
         [Block] => [Block, BufferBlock] => only one of the two
         [Block] => [Block, RowMajor] => needed a member of a struct
         u32 [Offset 0] => u32 [Offset 0, SpecId 1] => found a member of a `TypeStruct`
@@ -59,6 +62,7 @@ fn images() {
         %image %cell => %image %uv => needed integers (2 or more of them)
         %raw: vec4<f32> => %raw: vec4<u32> => needed a texel of 4 `f32`
         %raw: vec4<f32> => %raw: vec3<f32> => needed a texel of 4 `f32`
+        ImageSampleExplicitLod => ImageSparseSampleProjExplicitLod => a reserved instruction
         ImageFetch => ImageRead => needed a storage image
         Lod|ConstOffset => Bias|ConstOffset => needed either `Lod` or `Grad`
         ConstOffset %scale => ConstOffset 1i32 => needed floats (1 of them)
@@ -88,7 +92,8 @@ fn memory() {
 #[test]
 fn constants() {
     check(
-        "%twice: u32 => %twice: f32 => needed integers
+        "IAdd %steps %steps => UMod %steps 3i32 => needed `u32`
+        %twice: u32 => %twice: f32 => needed integers
         SpecConstantOp IAdd %steps %steps => SpecConstantOp BitCount %steps => an instruction that a constant can be made by
         SpecConstantComposite => ConstantComposite => needed a constant that cannot be specialized",
     );
@@ -128,4 +133,20 @@ fn a_kernel_has_no_buffer_block() {
     );
     compile_valid(&module, &Target::VULKAN_1_0);
     assert!(module.compile(&Target::OPENCL_2_2).unwrap_err().message().contains("a shader's buffer"));
+}
+
+#[test]
+fn bytes_behind_a_pointer_in_a_block_get_their_capability() {
+    let module = parse(
+        "type $Push = {ptr<PhysicalStorageBuffer, u8> [Offset 0]} [Block]
+        %push = Variable PushConstant $Push
+        kernel @main() [LocalSize 1 1 1] {
+            %at = AccessChain %push 0
+            %bytes = Load %at
+            %byte = Load %bytes Aligned 1
+            Store %bytes %byte Aligned 1
+            Return
+        }",
+    );
+    compile_valid(&module, &Target::VULKAN_1_2);
 }

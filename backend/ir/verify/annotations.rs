@@ -19,7 +19,8 @@ const WRAPPING: Targets = 1 << 8;
 const CONVERSION: Targets = 1 << 9;
 const RESOURCE: Targets = 1 << 10;
 const INTERFACE: Targets = 1 << 11;
-const OTHER: Targets = 1 << 12;
+const OTHER_TYPE: Targets = 1 << 12;
+const OTHER: Targets = 1 << 13;
 
 /// Stands for the member in a decoration of the owner itself.
 const WHOLE: u32 = u32::MAX;
@@ -45,6 +46,7 @@ fn allowed(decoration: Decoration, parameters: &[Operand]) -> (Targets, &'static
         D::BuiltIn if parameters == [BuiltIn::WorkgroupSize.into()] => {
             (VARIABLE | CONSTANT, "a variable or a constant")
         }
+        D::RelaxedPrecision => (!(ARRAY_OR_POINTER | OTHER_TYPE), "a value or a member"),
         D::Constant => (VARIABLE, "a variable"),
         D::BuiltIn | D::Invariant => (VARIABLE | MEMBER, "a variable or a member"),
         D::Binding | D::DescriptorSet | D::InputAttachmentIndex => (RESOURCE, "a variable that the host binds"),
@@ -64,7 +66,7 @@ fn allowed(decoration: Decoration, parameters: &[Operand]) -> (Targets, &'static
         D::NoSignedWrap | D::NoUnsignedWrap => (WRAPPING, "integer arithmetic that can wrap"),
         D::FPRoundingMode | D::SaturatedConversion => (CONVERSION, "a conversion"),
         D::Uniform | D::UniformId | D::FuncParamAttr | D::FPFastMathMode | D::NoContraction | D::NonUniform => {
-            (!(MEMBER | STRUCT | ARRAY_OR_POINTER), "a value")
+            (!(MEMBER | STRUCT | ARRAY_OR_POINTER | OTHER_TYPE), "a value")
         }
         D::Alignment | D::AlignmentId | D::MaxByteOffset | D::MaxByteOffsetId | D::CounterBuffer => {
             (!MEMBER, "anything but a member")
@@ -90,6 +92,7 @@ fn sorts(module: &Module, owner: Value) -> Targets {
         _ if op.set().is_extended() => WRAPPING | CONVERSION,
         Op::ConvertFToU | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertUToF => CONVERSION,
         Op::UConvert | Op::SConvert | Op::FConvert | Op::SatConvertSToU | Op::SatConvertUToS => CONVERSION,
+        _ if op.is_type() => OTHER_TYPE,
         _ if op.is_constant() => CONSTANT,
         _ if op.is_variable() => match module.storage_class(ty).unwrap_or(StorageClass::Function) {
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => VARIABLE | RESOURCE,
@@ -185,6 +188,21 @@ impl Verifier {
             }
             (Decoration::BuiltIn, _) if module.op(owner).is_constant() && !is_workgroup_size(module, owner) => {
                 return Err(module.wrong_value(owner, "three integers above 0, as a workgroup size"));
+            }
+            (Decoration::AlignmentId | Decoration::MaxByteOffsetId | Decoration::UniformId, &[Operand::Value(id)]) => {
+                module.expect_constant(id)?
+            }
+            // Tools take this one for no offset at all.
+            (Decoration::Offset, &[Operand::Literal(u32::MAX)]) => {
+                return Err(Error::mismatch(ErrorKind::Layout, "the highest 32-bit offset", "a lower one"));
+            }
+            // Its components are numbered four to a location, in 32 bits.
+            (Decoration::Location, &[Operand::Literal(location)]) if location.checked_mul(4).is_none() => {
+                return Err(Error::mismatch(
+                    ErrorKind::Operands,
+                    format_args!("the location {location}"),
+                    "a lower one",
+                ));
             }
             (Decoration::UserSemantic | Decoration::FuncParamAttr, _) => {}
             _ => self.decorations.push((member.unwrap_or(WHOLE), word, annotation)),

@@ -1,7 +1,8 @@
 //! Checks constants, and the expressions of specialization constants.
 
+use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Op, Term};
+use crate::spirv::{Class, Op, Term};
 use crate::{Error, ErrorKind, Result};
 
 /// Whether `SpecConstantOp` can hold an instruction, in a shader or in a kernel (specification 3.3.7).
@@ -71,6 +72,11 @@ impl Module {
         let Some(signature) = op.signature().filter(|_| can_specialize(op)) else {
             return Err(Error::mismatch(ErrorKind::Operands, op, "an instruction that a constant can be made by"));
         };
+        // In a function, lowering converts the operands of these.
+        if matches!(op, Op::UDiv | Op::UMod) {
+            self.expect_result(ty, Wanted::Classed(Class::UNSIGNED, None))?;
+            arguments.iter().filter_map(|part| part.value()).try_for_each(|part| self.expect_type(part, ty))?;
+        }
         let is_led_by_result = matches!(signature.result, Term::Same | Term::Alike);
         let lead = if is_led_by_result { ty } else { self.lead_operand_type(signature, arguments) };
         self.check_as(op, ty, lead, arguments, None)

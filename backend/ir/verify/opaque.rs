@@ -3,7 +3,7 @@
 
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
-use crate::spirv::{Capability, Class, FPEncoding, Op, debug_printf};
+use crate::spirv::{Capability, Class, FPEncoding, Op, debug_printf, glsl};
 use crate::{Error, ErrorKind, Result};
 
 const MATRIX: Wanted = Wanted::Declared(Op::TypeCooperativeMatrixKHR, None);
@@ -75,6 +75,13 @@ impl Module {
                 None => Ok(()),
             },
             debug_printf::DebugPrintf => self.expect_result(ty, Wanted::Exactly(Type::VOID)),
+            Op::ImageSparseSampleProjImplicitLod
+            | Op::ImageSparseSampleProjExplicitLod
+            | Op::ImageSparseSampleProjDrefImplicitLod
+            | Op::ImageSparseSampleProjDrefExplicitLod
+            | glsl::IMix => {
+                Err(Error::mismatch(ErrorKind::Unsupported, "a reserved instruction", "one that has a meaning"))
+            }
             Op::TraceRayKHR => self.expect(argument(0), ACCELERATION_STRUCTURE),
             Op::ConvertUToAccelerationStructureKHR => self.expect_result(ty, ACCELERATION_STRUCTURE),
             _ if op.needs().capabilities == [Capability::RayQueryKHR] => {
