@@ -12,8 +12,9 @@ pub(crate) fn hash(value: impl Hash) -> u64 {
 }
 
 #[inline]
-pub(crate) fn hash_words(words: impl Iterator<Item = u32>) -> u64 {
+pub(crate) fn hash_words_after(lead: u64, words: impl Iterator<Item = u32>) -> u64 {
     let mut hasher = FixedState::default().build_hasher();
+    hasher.write_u64(lead);
     words.for_each(|word| hasher.write_u32(word));
     hasher.finish()
 }

@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut};
 use hashbrown::HashTable;
 
 use super::{Header, MAX_INSTRUCTION_WORDS, Words};
-use crate::hash::hash_words;
+use crate::hash::hash_words_after;
 use crate::spirv::{Op, Section};
 use crate::{Error, ErrorKind, Result};
 
@@ -78,7 +78,9 @@ impl Sections {
         let globals = &mut self.buffers[Section::Global as usize];
         let length = globals.len() - start;
         let key = |start: usize| (&globals[start..start + result], &globals[start + result + 1..start + length]);
-        let code = hash_words(key(start).0.iter().chain(key(start).1).copied());
+        // At most the first word and a type stand before the result.
+        let lead = u64::from(globals[start]) << 32 | u64::from(globals[start + result - 1]);
+        let code = hash_words_after(lead, key(start).1.iter().copied());
         match self.interned.find(code, |&(other_code, other)| other_code == code && key(other) == key(start)) {
             Some(&(_, earlier)) => {
                 *bound -= 1;

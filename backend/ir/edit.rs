@@ -212,6 +212,20 @@ impl Module {
         self.insts[value.index()].next.some()
     }
 
+    /// Whether a block has the same terminator and merge in a copy of this module.
+    #[inline]
+    pub(crate) fn ends_as_in(&self, copy: &Self, block: Block) -> bool {
+        let (ours, theirs) = (&self.blocks[block.index()], &copy.blocks[block.index()]);
+        let is_same = |value: Value| {
+            let (ours, theirs) = (self.operands(value), copy.operands(value));
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(ours, theirs)| ours.block() == theirs.block())
+        };
+        (ours.last, ours.merge) == (theirs.last, theirs.merge)
+            && self.op(ours.last) == copy.op(ours.last)
+            && is_same(ours.last)
+            && ours.merge.some().is_none_or(is_same)
+    }
+
     pub(crate) fn blocks_mut(&mut self, function: Function) -> &mut Vec<Block> {
         &mut self.functions[function.index()].blocks
     }

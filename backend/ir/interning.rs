@@ -2,18 +2,21 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::iter::once;
 
 use hashbrown::HashTable;
 
-use super::{Module, Text, Value};
-use crate::hash::{hash, hash_words};
+use super::{Module, Text, Type, Value};
+use crate::hash::{hash, hash_words_after};
 
 /// Indices, each with its hash, so that growing and copying the table never look at what they stand for.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Interned(HashTable<(u64, u32)>);
 
 impl Interned {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(HashTable::with_capacity(capacity))
+    }
+
     #[inline]
     fn find(&self, code: u64, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
         self.0.find(code, |&(other_code, other)| other_code == code && is_equal(other)).map(|entry| entry.1)
@@ -26,6 +29,9 @@ impl Interned {
 
     /// `clone_from` would give up a table that has grown larger than `other`'s, only to grow it again.
     pub fn copy_from(&mut self, other: &Self) {
+        if self.0.capacity() == 0 || self.0.capacity() == other.0.capacity() {
+            return self.0.clone_from(&other.0);
+        }
         self.0.clear();
         self.0.reserve(other.0.len(), |entry| entry.0);
         other.0.iter().for_each(|&(code, index)| self.insert(code, index));
@@ -77,17 +83,19 @@ impl Module {
     /// If an instruction equal to the latest one is interned, takes the latest back and gives that one. Else interns it.
     pub(super) fn intern(&mut self, latest: Value) -> Option<Value> {
         let op = self.op(latest);
-        let annotations_count = !op.is_unique_type();
-        let parts = |value| once(value).chain(self.annotations(value).take_while(move |_| annotations_count));
+        let result_type = |value| if op.is_type() { Type::VOID } else { self.type_of(value) };
+        let annotations = |value| self.annotations(value).take_while(move |_| !op.is_unique_type());
         let key = |part| (self.op(part), self.operands(part));
-        let result_type = |value| (!op.is_type()).then(|| self.type_of(value));
 
-        let words = parts(latest)
-            .map(key)
-            .flat_map(|(op, operands)| once(op.index() as u32).chain(operands.iter().map(|operand| operand.payload())));
-        let code = hash_words(once(result_type(latest).map_or(0, |ty| ty.0)).chain(words));
-        let is_equal =
-            |other| result_type(other) == result_type(latest) && parts(other).map(key).eq(parts(latest).map(key));
+        let hash_after = |before: u64, part| {
+            let lead = before ^ (self.op(part).index() as u64) << 32;
+            hash_words_after(lead, self.operands(part).iter().map(|operand| operand.payload()))
+        };
+        let code = annotations(latest).fold(hash_after(result_type(latest).0.into(), latest), hash_after);
+        let is_equal = |other| {
+            (result_type(other), key(other)) == (result_type(latest), key(latest))
+                && annotations(other).map(key).eq(annotations(latest).map(key))
+        };
 
         let Some(earlier) = self.interned.find(code, |other| is_equal(Value(other))).map(Value) else {
             self.interned.insert(code, latest.0);

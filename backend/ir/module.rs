@@ -64,6 +64,7 @@ impl Module {
         let mut module = Self::hollow();
         module.insts.reserve(256);
         module.pool.reserve(512);
+        module.interned = Interned::with_capacity(48);
         module.add(Op::Nop, Type::VOID, ());
         module.add_scalar_types();
         module

@@ -84,6 +84,7 @@ impl Module {
         let returns = || function.map_or(Type::VOID, |function| self.return_type(function));
         match op {
             Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::BranchConditional => Ok(()),
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::SelectionMerge | Op::LoopMerge => Ok(()),
             Op::Load => self.check_access(op, &operands[1..]),
             Op::Store => {
                 self.check_access(op, &operands[2..])?;

@@ -66,18 +66,16 @@ impl Emit<'_> {
     #[inline]
     fn first_missing(&self, value: Value, seen: usize) -> Option<(usize, Value)> {
         let module = self.module;
-        let operand_at = |position: usize| match position.checked_sub(1) {
-            None => module.op(value).has_type().then(|| Operand::Type(module.type_of(value))),
-            Some(position) => Some(module.operands(value)[position]),
-        };
-        let end = module.operands(value).len();
-        let among_operands = (seen..=end).find_map(|position| {
-            let needed = match operand_at(position)? {
-                Operand::Type(ty) => ty.declaration(module),
-                Operand::Value(used) => used,
-                _ => return None,
-            };
-            matches!(self.state.ids[needed.index()], 0 | WAITING).then_some((position, needed))
+        let (operands, is_missing) =
+            (module.operands(value), |needed: Value| matches!(self.state.ids[needed.index()], 0 | WAITING));
+        let (ty, end) = (module.type_of(value).declaration(module), operands.len());
+        if seen == 0 && module.op(value).has_type() && is_missing(ty) {
+            return Some((0, ty));
+        }
+        let among_operands = (seen.max(1)..end + 1).find_map(|position| match operands[position - 1] {
+            Operand::Type(ty) => Some((position, ty.declaration(module))).filter(|found| is_missing(found.1)),
+            Operand::Value(used) if is_missing(used) => Some((position, used)),
+            _ => None,
         });
         // The constants in a decoration must come before its target.
         among_operands.or_else(|| {

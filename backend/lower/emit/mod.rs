@@ -127,6 +127,9 @@ impl Emit<'_> {
                     out.push(self.state.ids[used.index()])
                 }
                 Operand::Block(block) => out.push(self.local_id(block.declaration(self.module))),
+                Operand::Type(ty) => out.push(self.type_id(ty)),
+                Operand::Literal(word) => out.push(word),
+                Operand::Enum(kind, 0) if kind.is_mask() => out.push(0),
                 _ => self.operand(out, value, operand),
             }
         }

@@ -19,7 +19,7 @@ use alloc::vec::Vec;
 
 use super::{Environment, Work};
 use crate::Result;
-use crate::ir::{Block, Cfg, Function, Module};
+use crate::ir::{Cfg, Function, Module};
 
 /// No block, in place of a number of the [`Cfg`]; or no entry, in place of an index.
 const NONE: u32 = u32::MAX;
@@ -107,10 +107,7 @@ impl Flow {
 
 /// Whether a pass has added a function, or changed its graph or its merges.
 fn is_changed(input: &Module, copy: &Module, function: Function) -> bool {
-    let ends = |module, block: Block| {
-        [Module::terminator, Module::merge].map(|end| end(module, block).map(|end| Module::operands(module, end)))
-    };
     function.index() >= input.functions().len()
         || input.blocks(function) != copy.blocks(function)
-        || input.blocks(function).iter().any(|&block| ends(input, block) != ends(copy, block))
+        || !input.blocks(function).iter().all(|&block| input.ends_as_in(copy, block))
 }
