@@ -44,6 +44,17 @@ fn lavapipe_agrees() {
 }
 
 #[test]
+fn no_continue_is_made_that_lavapipe_gets_wrong() {
+    with_driver("lavapipe", || {
+        // SAFETY: a driver is given only what has run cleanly on the interpreter.
+        let device = unsafe { Device::open(DeviceKind::Vulkan, Options::default()) }.unwrap();
+        for seed in [408, 1104, 1165, 1678] {
+            Comparison { device: &device, validates: true }.run(seed..seed + 1, |failure| panic!("{failure}"));
+        }
+    });
+}
+
+#[test]
 fn pocl_agrees() {
     with_driver("PoCL", || compare(DeviceKind::OpenCl, 128..160));
 }

@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
         let mut order: Vec<_> = (0..self.function.nodes.len()).collect();
         order.sort_by_key(|&block| self.dominators[block].len());
         let mut bodies: Vec<_> = order.into_iter().map(|block| (block, self.body(block))).collect();
-        if self.program.seed % 2 == 0 {
+        if self.program.seed.is_multiple_of(2) {
             fastrand::Rng::with_seed(self.program.seed).shuffle(&mut bodies);
         }
         for (block, body) in bodies {
@@ -238,7 +238,7 @@ impl<'a> Writer<'a> {
     fn terminator(&self, text: &mut String, block: usize, hash: &str) {
         let node @ Node { targets, .. } = &self.function.nodes[block];
         let way = format!("%way{block}");
-        let is_wide = (self.program.seed as usize + block) % 4 == 0;
+        let is_wide = (self.program.seed as usize + block).is_multiple_of(4);
         if targets.len() > 1 || node.is_switch {
             self.pick_way(text, targets, &way, hash);
             match (node.is_switch, is_wide) {

@@ -37,6 +37,8 @@ pub(super) struct Scope {
     /// The innermost loop, and the innermost loop or switch. Either may be this scope.
     nearest_loop: u32,
     breakable: u32,
+    /// How many switches are open in that loop.
+    switches: u32,
     /// A bit for the level of each target that a jump which lands here is going to.
     pending: u128,
     first_arrival: u32,
@@ -73,6 +75,8 @@ impl Walk<'_> {
         let (outer, index) = (self.state.scopes.last(), self.state.scopes.len() as u32);
         let (level, nearest_loop, breakable) =
             outer.map_or((0, NONE, NONE), |outer| (outer.next_level, outer.nearest_loop, outer.breakable));
+        let switches =
+            outer.filter(|_| kind != Kind::Loop).map_or(0, |outer| outer.switches) + u32::from(kind == Kind::Switch);
         let is_target = follower != NONE || matches!(kind, Kind::Continue(_));
         if is_target {
             self.state.owners.truncate(level as usize);
@@ -88,6 +92,7 @@ impl Walk<'_> {
             next_level: level + u32::from(is_target),
             nearest_loop: if kind == Kind::Loop { index } else { nearest_loop },
             breakable: if matches!(kind, Kind::Loop | Kind::Switch) { index } else { breakable },
+            switches,
             pending: 0,
             first_arrival: NONE,
             last_arrival: NONE,
@@ -100,11 +105,12 @@ impl Walk<'_> {
     /// The scope whose end is the furthest that one branch from here can go towards the targets of a level.
     fn hop(&self, level: u32) -> usize {
         let (owner, top) = (self.state.owners[level as usize], self.state.scopes.len() - 1);
-        let Scope { nearest_loop, breakable, .. } = self.state.scopes[top];
+        let Scope { nearest_loop, breakable, switches, .. } = self.state.scopes[top];
         let is_inside = |index: u32| index != NONE && index >= owner;
         match self.state.scopes[owner as usize].kind {
             _ if is_inside(nearest_loop) => nearest_loop as usize,
-            Kind::Continue(_) => owner as usize,
+            // Mesa 26.2 can miscompile a continue out of two switches.
+            Kind::Continue(_) if switches < 2 => owner as usize,
             _ if is_inside(breakable) => breakable as usize,
             _ => top,
         }
