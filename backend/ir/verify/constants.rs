@@ -51,6 +51,9 @@ impl Module {
             {
                 Err(self.wrong_result(ty, "`bool`"))
             }
+            (Op::ConstantSizeOfEXT, _) if !matches!(ty, Type::U32 | Type::I32 | Type::U64 | Type::I64) => {
+                Err(self.wrong_result(ty, "an integer of 32 or 64 bits"))
+            }
             (Op::ConstantNull, _) if !self.has_null(ty) => Err(self.wrong_result(ty, "a type that has a null value")),
             (Op::SpecConstantOp, &[Operand::Op(inner), ref arguments @ ..]) => {
                 self.check_expression(inner, ty, arguments)

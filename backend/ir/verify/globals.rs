@@ -28,6 +28,15 @@ impl Verifier {
         {
             self.report(|| module.locate_in_function(None, models, error));
         }
+        // Here, since the quick check of plain arithmetic looks at no widths.
+        let values = 0..if module.uses(Op::QuantizeToF16) { module.value_count() as u32 } else { 0 };
+        let is_misfit =
+            |&value: &Value| module.op(value) == Op::QuantizeToF16 && module.scalar(module.type_of(value)) != Type::F32;
+        if let Some(value) = values.map(Value).find(is_misfit) {
+            self.report(|| {
+                module.locate(value, module.wrong_result(module.type_of(value), "`f32`, or a vector of them"))
+            });
+        }
         self.numbers.clear();
         for (index, entry) in (0..).zip(module.entry_points()) {
             self.numbers.push(index);
