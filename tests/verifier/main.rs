@@ -52,7 +52,7 @@ fn types() {
         Image<f32 => Image<vec2<f32> => an image of scalar numbers
         scale: f32 => scale: Float<9, BFloat16KHR> => found 9, needed 16 bits
         Store %color %texel => QuantizeToF16 1f64 => needed `f32`, or a vector of them
-        entry Fragment => %size: u4 = ConstantSizeOfEXT $Flat;entry Fragment => an integer of 32 or 64 bits
+        entry Fragment => %bytes: u4 = ConstantSizeOfEXT $Flat;entry Fragment => an integer of 32 or 64 bits
         count: u32 => count: [u32] => needed a type of a fixed size",
     );
 }
