@@ -84,6 +84,7 @@ fn memory() {
         Store %color %texel => Store %scale_at %scale => needed a pointer into a `BufferBlock`
         entry Fragment => Capability Shader;MemoryModel Physical64 OpenCL;entry Fragment => a shader's memory model
         entry Fragment => kernel @k(%p: ptr<Input, u32>) { Return };entry Fragment => a pointer that a host can pass
+        Private RayQueryKHR<> => PhysicalStorageBuffer u32 => needed an address from the host
         %data 1 => %data 0 => ends in a runtime array
         Device Acquire => 77u32 Acquire => found the scope 77
         Device Acquire => Device Release => no release, on a load

@@ -71,6 +71,13 @@ impl Module {
         if class != self.storage_class(ty) || self.pointee(ty).is_some_and(|pointee| !self.has_values(pointee)) {
             return Err(self.wrong_result(ty, format_args!("a pointer to a value in `{}`", self.display(operands[0]))));
         }
+        if class == Some(StorageClass::PhysicalStorageBuffer) {
+            return Err(Error::mismatch(
+                ErrorKind::Misplaced,
+                "a `PhysicalStorageBuffer` variable",
+                "an address from the host",
+            ));
+        }
         if class != Some(StorageClass::Generic) && is_local != (class == Some(StorageClass::Function)) {
             let place = if is_local { "inside" } else { "outside" };
             let found = format_args!("a `{}` variable {place} a function", self.display(operands[0]));
