@@ -47,6 +47,7 @@ mod lower;
 pub mod needs;
 #[cfg(feature = "lift")]
 pub mod reflect;
+mod sort;
 pub mod spirv;
 mod target;
 #[cfg(feature = "text")]

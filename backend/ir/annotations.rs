@@ -115,8 +115,17 @@ impl Module {
         item: impl Item,
         mut keep: impl FnMut(Op, &[Operand]) -> bool,
     ) -> Annotations {
+        let first = self.annotations(item).next();
+        self.copy_annotations_from(first, &mut keep)
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn copy_annotations_from(
+        &mut self,
+        mut next: Option<Value>,
+        keep: &mut dyn FnMut(Op, &[Operand]) -> bool,
+    ) -> Annotations {
         let mut copies = Annotations::NONE;
-        let mut next = self.annotations(item).next();
         while let Some(annotation) = next {
             next = self.insts[annotation.index()].next.some();
             if keep(self.op(annotation), self.operands(annotation)) {

@@ -67,10 +67,14 @@ impl Module {
 
     /// A constant of any integer type, wrapped to its width. A vector gets it in every lane.
     pub fn int(&mut self, ty: Type, value: impl Into<i128>) -> Value {
+        self.int_of(ty, value.into())
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn int_of(&mut self, ty: Type, value: i128) -> Value {
         if !self.class(ty).meets(Class::INT) {
             return self.or_none(Err(self.wrong_type(ty, "an integer type").in_instruction(Op::Constant)));
         }
-        let value = value.into();
         self.bits_by(ty, |index| word_of(value, index))
     }
 

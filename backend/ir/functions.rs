@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Block, Function, Item, Module, Operand, Text, Type, Value};
-use crate::spirv::{ExecutionModel, FunctionControl, Op, StorageClass};
+use crate::spirv::{ExecutionModel, FunctionControl, Op, OpSet, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug)]
@@ -123,6 +123,31 @@ impl Module {
     #[inline]
     pub fn instructions(&self, block: Block) -> impl Iterator<Item = Value> + Clone + '_ {
         self.list(self.insts[block.declaration(self).index()].next)
+    }
+
+    /// Every instruction in a function's blocks.
+    #[inline]
+    pub(crate) fn body(&self, function: Function) -> impl Iterator<Item = Value> + Clone + '_ {
+        self.blocks(function).iter().flat_map(|&block| self.instructions(block))
+    }
+
+    /// Every instruction in the blocks of every function.
+    #[inline]
+    pub(crate) fn code(&self) -> impl Iterator<Item = Value> + '_ {
+        self.functions().flat_map(|function| self.body(function))
+    }
+
+    /// Whether `matches` picks any instruction that is one of `ops`. It may be shown some that a pass has unlinked.
+    #[inline]
+    pub(crate) fn has_any(&self, ops: &OpSet, mut matches: impl FnMut(Value) -> bool) -> bool {
+        self.uses_any(ops.words())
+            && self.ops().enumerate().any(|(index, op)| ops.contains(op) && matches(Value(index as u32)))
+    }
+
+    /// The function that a value calls, if it is a call.
+    #[inline]
+    pub(crate) fn callee(&self, value: Value) -> Option<Function> {
+        self.operands(value).first().filter(|_| self.op(value) == Op::FunctionCall)?.function()
     }
 
     /// A block's phis. The operands of each are pairs of a value and the predecessor that it comes from.

@@ -210,7 +210,7 @@ fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
 /// Calls `each` with the outcome of every row that fits some part of the module.
 fn for_each_match<T: Copy>(module: &Module, is_kernel: bool, rules: &Rules<T>, mut each: impl FnMut(T)) {
     let code = module.functions().flat_map(|function| {
-        let instructions = module.blocks(function).iter().flat_map(|&block| module.instructions(block));
+        let instructions = module.body(function);
         instructions.chain([function.declaration(module)])
     });
     let types = module.types().map(|ty| ty.declaration(module));

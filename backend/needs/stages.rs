@@ -42,7 +42,7 @@ impl Stages {
                 if core::mem::replace(&mut self.is_done[function.declaration(module).index()], true) {
                     continue;
                 }
-                for user in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
+                for user in module.body(function) {
                     for &operand in module.operands(user) {
                         match operand {
                             Operand::Function(callee) => self.waiting.push(callee),

@@ -33,7 +33,7 @@ impl Uses<'_> {
         let mut uses = Uses { module, named: Vec::new(), marks: vec![0; module.value_count()], mark: 0 };
         for function in module.functions() {
             uses.mark += 1;
-            let code = module.blocks(function).iter().flat_map(|&block| module.instructions(block));
+            let code = module.body(function);
             let operands = module.locals(function).iter().copied().chain(code).flat_map(|user| module.operands(user));
             let named = operands.copied().filter(|&operand| Self::meets(&mut uses.marks, uses.mark, module, operand));
             uses.named.push(named.collect());

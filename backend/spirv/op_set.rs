@@ -10,6 +10,40 @@ impl OpSet {
     pub const EMPTY: Self = Self([0; _]);
     pub const ALL: Self = Self([!0; _]);
 
+    pub const fn of(mut ops: &[Op]) -> Self {
+        let mut set = Self::EMPTY;
+        while let [op, rest @ ..] = ops {
+            set.set(*op, true);
+            ops = rest;
+        }
+        set
+    }
+
+    /// Those of one instruction set from `first` to `last`.
+    pub const fn between(mut first: Op, last: Op) -> Self {
+        let mut set = Self::EMPTY;
+        while first.0 <= last.0 {
+            set.set(first, true);
+            first.0 += 1;
+        }
+        set
+    }
+
+    pub const fn or(mut self, other: &Self) -> Self {
+        let mut word = 0;
+        while word < self.0.len() {
+            self.0[word] |= other.0[word];
+            word += 1;
+        }
+        self
+    }
+
+    /// A bit for each [`Op`], by index.
+    #[inline]
+    pub fn words(&self) -> &[u64; OP_COUNT.div_ceil(64)] {
+        &self.0
+    }
+
     #[inline]
     pub const fn contains(&self, op: Op) -> bool {
         self.0[op.index() / 64] >> (op.index() % 64) & 1 != 0

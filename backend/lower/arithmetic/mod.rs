@@ -6,7 +6,7 @@ mod tables;
 use super::{Work, rules};
 use crate::Result;
 use crate::ir::{Module, Operand, Value};
-use crate::spirv::{Capability, Class, ExecutionMode, Op};
+use crate::spirv::{Capability, Class, ExecutionMode, Op, OpSet};
 
 #[derive(Debug, Default)]
 pub(super) struct Arithmetic {
@@ -36,7 +36,7 @@ fn apply_rules(work: &mut Work) -> Result<()> {
         let is_known = key.is_some() && core::mem::replace(&mut unmatched, key) == key;
         !is_known && tables::find(&rules::Subject::new(module, target, value)).is_some()
     };
-    if roots.any_in(module, matches) { rules::rewrite(work, &roots, tables::find) } else { Ok(()) }
+    if module.has_any(&roots, matches) { rules::rewrite(work, &roots, tables::find) } else { Ok(()) }
 }
 
 /// Vulkan may take it that no operand is a NaN, unless the entry point asks otherwise for that width.
@@ -51,7 +51,7 @@ fn preserve_nans(work: &mut Work) {
         let is_of_width = |module: &Module, value: Value| {
             module.class(module.type_of(value)) == Class::FLOAT && module.width(module.type_of(value)) == width
         };
-        if !rules::OpSet::of(&NEEDY).any_in(work.module(), |value| is_of_width(work.module(), value)) {
+        if !work.module().has_any(&const { OpSet::of(&NEEDY) }, |value| is_of_width(work.module(), value)) {
             continue;
         }
         for index in 0..work.module().entry_points().len() {

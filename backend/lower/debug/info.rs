@@ -96,8 +96,9 @@ impl Info {
         self.variables.clear();
         self.expression = None;
         for function in module.functions() {
-            let body = module.blocks(function).iter().flat_map(|&block| module.instructions(block));
-            let Some(marker) = { body }.find(|&value| module.op(value) == Op::debug_function) else { continue };
+            let Some(marker) = module.body(function).find(|&value| module.op(value) == Op::debug_function) else {
+                continue;
+            };
             let mut scope = self.function(module, function, marker).map_err(|error| module.locate(marker, error))?;
             for position in 0..module.blocks(function).len() {
                 self.block(module, &mut scope, module.blocks(function)[position])?;

@@ -30,7 +30,7 @@ pub fn upgrade(work: &mut Work, has_portable_barriers: bool) -> Result<()> {
     if !is_wanted {
         return Ok(());
     }
-    change_constants(work, |_, _, kind, word| {
+    change_constants(work, &|_, _, kind, word| {
         let flag = |orders, flag: MemorySemantics| {
             if kind == Kind::MemorySemantics && word & orders != 0 { flag.0 } else { 0 }
         };

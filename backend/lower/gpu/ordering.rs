@@ -48,7 +48,7 @@ pub fn legalize(work: &mut Work) -> Result<()> {
     for value in all_values(module).filter(|&value| !target.is_kernel && ORDERING.contains(module.op(value))) {
         check_in_shader(module, target, value).map_err(|error| module.locate(value, error))?;
     }
-    change_constants(work, |op, position, kind, word| match (kind, target.is_kernel) {
+    change_constants(work, &|op, position, kind, word| match (kind, target.is_kernel) {
         (Kind::Scope, _) => scope(target, op, position, Scope(word)).0,
         (_, true) => kernel_semantics(target, op, word),
         (_, false) => shader_semantics(target, op, position, word),
@@ -75,7 +75,7 @@ fn check_in_shader(module: &Module, target: &Environment, value: Value) -> Resul
 }
 
 /// Passes each constant scope and semantics of every barrier and atomic through `change`, with its position.
-pub fn change_constants(work: &mut Work, change: impl Fn(Op, usize, Kind, u32) -> u32) -> Result<()> {
+pub fn change_constants(work: &mut Work, change: &dyn Fn(Op, usize, Kind, u32) -> u32) -> Result<()> {
     let changes = |module: &Module, value: Value| {
         let (op, mut changes) = (module.op(value), [None; 4]);
         for ((position, kind), slot) in constant_operands(module, value, op).zip(&mut changes) {

@@ -1,6 +1,5 @@
 //! Generic variables on targets that have generic pointers: each gets a real class, and its address is cast.
 
-use super::calls::body;
 use super::localize::{Localizer, as_instruction};
 use super::prologue::Prologue;
 use crate::ir::{Annotations, LayoutRules, Layouts, Module, Tail, Value};
@@ -84,7 +83,7 @@ fn specialize_composites(module: &mut Module) {
 
 /// No generic pointer can lead to constant memory.
 pub(super) fn check_casts(module: &Module) -> Result<()> {
-    let values = module.globals().iter().copied().chain(module.functions().flat_map(|function| body(module, function)));
+    let values = module.globals().iter().copied().chain(module.code());
     for cast in values {
         let (op, operands) = as_instruction(module, cast);
         let concrete = match op {

@@ -2,7 +2,6 @@
 
 use alloc::vec::Vec;
 
-use super::calls::body;
 use crate::Result;
 use crate::ir::{Edit, Module, Operand, Value};
 use crate::lower::Work;
@@ -11,8 +10,7 @@ use crate::spirv::Op;
 /// Takes the vector out first.
 pub(super) fn split_paths(work: &mut Work) -> Result<()> {
     let module = work.module();
-    if !module.functions().flat_map(|function| body(module, function)).any(|value| vector_path(module, value).is_some())
-    {
+    if !module.code().any(|value| vector_path(module, value).is_some()) {
         return Ok(());
     }
     work.module_mut().rewrite(

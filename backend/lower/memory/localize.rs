@@ -42,8 +42,7 @@ impl Localizer {
                 self.store(module, prologue, local, initializer);
             }
         }
-        let users: Vec<_> =
-            super::calls::body(module, function).filter(|&user| self.first_moved(module, user).is_some()).collect();
+        let users: Vec<_> = module.body(function).filter(|&user| self.first_moved(module, user).is_some()).collect();
         for user in users {
             for position in 0..module.operands(user).len() {
                 if let Some(used) = module.argument(user, position) {

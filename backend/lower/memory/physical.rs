@@ -5,7 +5,6 @@
 
 use alloc::vec::Vec;
 
-use super::calls::body;
 use super::localize::Localizer;
 use crate::hash::HashMap;
 use crate::ir::layout::no_layout;
@@ -39,7 +38,7 @@ pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
         _ => false,
     };
     let module = work.module();
-    if !module.functions().flat_map(|function| body(module, function)).any(|value| wanted(module, value)) {
+    if !module.code().any(|value| wanted(module, value)) {
         return Ok(());
     }
     let module = work.module_mut();

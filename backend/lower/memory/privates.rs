@@ -3,13 +3,14 @@
 
 use alloc::vec::Vec;
 
-use super::calls::{Calls, body, empty_out};
+use super::calls::{Calls, empty_out};
 use super::localize::Localizer;
 use super::prologue::Prologue;
 use crate::hash::HashMap;
 use crate::ir::layout::{Form, Pointer, TypeMap};
 use crate::ir::{Function, Item, Module, Tail, Value};
 use crate::limits::MAX_PARAMETERS;
+use crate::sort::Heapsort;
 use crate::spirv::{Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
@@ -59,7 +60,7 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
                 localizer.store(module, &mut prologue, local, initializer);
             }
         }
-        let sites: Vec<_> = body(module, function).filter_map(|call| Some((call, callee(module, call)?))).collect();
+        let sites: Vec<_> = module.body(function).filter_map(|call| Some((call, module.callee(call)?))).collect();
         for (call, callee) in sites {
             module.set_operands(call, (Tail(call, 0), reached[callee.index()].as_slice()));
         }
@@ -71,10 +72,6 @@ pub(super) fn lower(module: &mut Module) -> Result<()> {
 
 fn is_private(module: &Module, value: Value) -> bool {
     module.op(value) == Op::Variable && module.operands(value)[0] == StorageClass::Private.into()
-}
-
-fn callee(module: &Module, call: Value) -> Option<Function> {
-    module.operands(call).first().filter(|_| module.op(call) == Op::FunctionCall)?.function()
 }
 
 /// Collects the invocation globals that each function needs.
@@ -109,9 +106,9 @@ impl Reach<'_> {
     fn function(&mut self, function: Function, is_entry: bool, reached: &[Vec<Value>]) -> Vec<Value> {
         let (module, mut globals) = (self.module, Vec::new());
         let operands = |user| module.operands(user).iter().filter_map(|operand| operand.value());
-        for user in module.locals(function).iter().copied().chain(body(module, function)) {
+        for user in module.locals(function).iter().copied().chain(module.body(function)) {
             self.stack.extend(operands(user));
-            self.stack.extend(callee(module, user).map_or(&[][..], |callee| &reached[callee.index()]));
+            self.stack.extend(module.callee(user).map_or(&[][..], |callee| &reached[callee.index()]));
             while let Some(global) = self.stack.pop() {
                 if self.localizer.moves(global) && self.seen.insert(global, function) != Some(function) {
                     let is_variable = is_private(module, global);
@@ -120,7 +117,7 @@ impl Reach<'_> {
                 }
             }
         }
-        globals.sort_unstable();
+        globals.heapsort();
         globals
     }
 }
@@ -144,7 +141,8 @@ fn merge(module: &mut Module) {
     let first_value = module.composite(ty, &first_values);
     module.set_initializer(whole, first_value);
     // The localizer expects each constant after the variable that it points into.
-    module.globals_mut().sort_by_key(|&global| global != whole);
+    module.globals_mut().retain(|&global| global != whole);
+    module.globals_mut().insert(0, whole);
 }
 
 /// Only an entry point can provide invocation globals, and only they can hold each other's addresses from the start.
@@ -170,7 +168,7 @@ fn retype(module: &mut Module, calls: &Calls) -> Result<()> {
         values.push(function.declaration(module));
         values.extend(module.parameters(function).iter().chain(module.locals(function)));
     }
-    values.extend(calls.order.iter().flat_map(|&function| body(module, function)));
+    values.extend(calls.order.iter().flat_map(|&function| module.body(function)));
     let mut types = TypeMap::default();
     for value in values {
         let mapped = types.map(module, module.type_of(value), Form::Kept, &|_, _, class, _| {

@@ -7,6 +7,7 @@ use crate::binary::Sections;
 use crate::ir::{Module, Value};
 use crate::lower::{Compiled, Environment};
 use crate::needs::{add_implied, tables};
+use crate::sort::Heapsort;
 use crate::spirv::{
     AddressingModel, Capability, CapabilitySet, Enumerated, Extension, Kind, MemoryModel, Needs, Op, Section, Version,
 };
@@ -78,7 +79,7 @@ impl Inference {
 
         self.keep_extensions(module, target, sections)?;
         self.choose_extensions(target, &kept).map_err(|(cause, error)| self.blame(module, cause, error))?;
-        self.extensions.sort_unstable();
+        self.extensions.heapsort();
         self.extensions.dedup();
         self.extensions
             .iter()

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::Inference;
 use crate::ir::{Item, Module, Type, Value};
 use crate::needs::Reason;
+use crate::sort::Heapsort;
 use crate::spirv::{CapabilitySet, Op};
 use crate::{Compiler, Error, ErrorKind, Result, Target};
 
@@ -75,10 +76,10 @@ impl Inference {
     /// The instructions of the emitted functions.
     fn code<'a>(&self, module: &'a Module) -> impl Iterator<Item = Value> + use<'a> {
         let mut emitted = self.functions.clone();
-        emitted.sort_unstable();
+        emitted.heapsort();
         let functions =
             module.functions().filter(move |function| emitted.binary_search(&function.declaration(module)).is_ok());
-        functions.flat_map(|function| module.blocks(function)).flat_map(|&block| module.instructions(block))
+        functions.flat_map(|function| module.body(function))
     }
 
     /// The first instruction with a value of this type, or else with one that holds it or points to it.

@@ -12,7 +12,7 @@ pub(super) use site::{Site, Subject};
 use super::Work;
 use crate::Result;
 use crate::ir::{Edit, Module, Value};
-use crate::spirv::{Decoration, OP_COUNT, Op};
+use crate::spirv::{Decoration, Op, OpSet};
 
 /// What a file of rules imports.
 pub(super) mod prelude {
@@ -27,55 +27,6 @@ pub(super) mod prelude {
 pub(super) type Expansion = fn(&mut Site) -> Value;
 /// Gives the position and the result of the first row that matches.
 type Find = fn(&Subject) -> Option<(usize, Expansion)>;
-
-/// A set of instructions.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct OpSet([u64; OP_COUNT.div_ceil(64)]);
-
-impl OpSet {
-    pub const fn of(mut ops: &[Op]) -> Self {
-        let mut set = Self([0; _]);
-        while let [op, rest @ ..] = ops {
-            (set, ops) = (set.with(op.index()), rest);
-        }
-        set
-    }
-
-    /// Those of one instruction set from `first` to `last`.
-    pub const fn between(first: Op, last: Op) -> Self {
-        let (mut set, mut index) = (Self([0; _]), first.index());
-        while index <= last.index() {
-            (set, index) = (set.with(index), index + 1);
-        }
-        set
-    }
-
-    const fn with(mut self, index: usize) -> Self {
-        self.0[index / 64] |= 1 << (index % 64);
-        self
-    }
-
-    pub const fn or(mut self, other: &Self) -> Self {
-        let mut word = 0;
-        while word < self.0.len() {
-            self.0[word] |= other.0[word];
-            word += 1;
-        }
-        self
-    }
-
-    #[inline]
-    pub const fn contains(&self, op: Op) -> bool {
-        self.0[op.index() / 64] >> (op.index() % 64) & 1 != 0
-    }
-
-    /// Whether `matches` picks any instruction that is one of these. It may be shown some that a pass has unlinked.
-    #[inline]
-    pub fn any_in(&self, module: &Module, mut matches: impl FnMut(Value) -> bool) -> bool {
-        module.uses_any(&self.0)
-            && module.ops().enumerate().any(|(index, op)| self.contains(op) && matches(Value(index as u32)))
-    }
-}
 
 /// What `rules!` makes of its rows.
 pub(super) struct Table {
@@ -108,11 +59,11 @@ impl Table {
 
 /// Rewrites each instruction that a row matches. The tables are tried in order.
 pub(super) fn apply(work: &mut Work, tables: &[&Table]) -> Result<()> {
-    let roots = tables.iter().fold(OpSet::of(&[]), |roots, table| roots.or(&table.roots));
+    let roots = tables.iter().fold(OpSet::EMPTY, |roots, table| roots.or(&table.roots));
     let find = |it: &Subject| tables.iter().find_map(|table| table.expansion(it));
     let (module, target) = (work.module(), work.target);
     let matches = |value| find(&Subject::new(module, target, value)).is_some();
-    if roots.any_in(module, matches) { rewrite(work, &roots, find) } else { Ok(()) }
+    if module.has_any(&roots, matches) { rewrite(work, &roots, find) } else { Ok(()) }
 }
 
 /// Rewrites each of the `roots` for which `find` has a result, in a copy of the module.

@@ -7,6 +7,7 @@ use super::variables::{arrayed_stages, element};
 use super::{Survey, entry_name};
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
 use crate::limits::check_limit;
+use crate::sort::Heapsort;
 use crate::spirv::stages::StageSet;
 use crate::spirv::{BuiltIn, Class, Decoration, ExecutionModel as Model, StorageClass};
 use crate::{Error, ErrorKind, Result};
@@ -155,23 +156,23 @@ impl Survey<'_> {
 
     pub(super) fn overlaps(&mut self) -> Result<()> {
         let (module, Claims { all, contested, variables, .. }) = (self.module, &mut self.state.claims);
-        all.sort_unstable();
+        all.heapsort();
         contested.extend(overlapping(all).flatten());
         if contested.is_empty() {
             return Ok(());
         }
-        contested.sort_unstable_by_key(|&claim| (claim.variable, claim));
+        contested.heapsort_by_key(|&claim| (claim.variable, claim));
         contested.dedup();
 
         variables.clear();
         let is_contested = |variable: &Value| !of_variable(contested, *variable).is_empty();
         self.state.reach.of(module).variables_by_entry(module, is_contested, variables);
-        variables.sort_unstable();
+        variables.heapsort();
         variables.dedup();
         for of_entry in variables.chunk_by(|one, other| one.0 == other.0) {
             all.clear();
             all.extend(of_entry.iter().flat_map(|&(_, variable)| of_variable(contested, variable)));
-            all.sort_unstable();
+            all.heapsort();
             if let Some(claims) = overlapping(all).next() {
                 return Err(overlap(module, of_entry[0].0, claims));
             }

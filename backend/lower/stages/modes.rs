@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::{Survey, entry_name};
 use crate::ir::{EntryPoint, Item, Module, Operand, Value};
+use crate::sort::Heapsort;
 use crate::spirv::stages::{Absence, MODE_RULES, ModeRule, StageSet, enumerant_rule, instruction_rule};
 use crate::spirv::{ExecutionMode, Kind};
 use crate::{Error, ErrorKind, Result};
@@ -25,7 +26,7 @@ impl Survey<'_> {
         let module = self.module;
         let (is_vulkan, present) = (self.is_vulkan, self.present);
         let mut is_gathered = false;
-        self.state.triggering.sort_unstable();
+        self.state.triggering.heapsort();
         for rule in MODE_RULES.iter().filter(|rule| rule.stages.meets(present) && (is_vulkan || !rule.is_vulkan_only)) {
             let is_needed = rule.absence != Absence::Fine
                 && self.triggers & rule.trigger == rule.trigger

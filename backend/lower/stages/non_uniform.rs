@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::variables::element;
 use crate::ir::{Function, Item, Module, Type, TypeKind, Value};
+use crate::sort::Heapsort;
 use crate::spirv::{Class, Decoration, Kind, Op, Set, StorageClass};
 
 #[derive(Debug, Default)]
@@ -45,9 +46,9 @@ fn is_marked(module: &Module, value: Value) -> bool {
 impl NonUniform {
     /// Adds the decorations that are missing to `new`.
     pub fn find(&mut self, module: &Module, new: &mut Vec<(Value, Decoration)>) {
-        let body = |function| module.blocks(function).iter().flat_map(|&block| module.instructions(block));
-        let values =
-            module.functions().flat_map(|function| module.parameters(function).iter().copied().chain(body(function)));
+        let values = module
+            .functions()
+            .flat_map(|function| module.parameters(function).iter().copied().chain(module.body(function)));
         self.waiting.clear();
         self.waiting.extend(values.filter(|&value| is_marked(module, value)));
         if self.waiting.is_empty() {
@@ -55,9 +56,9 @@ impl NonUniform {
         }
         self.edges.clear();
         for function in module.functions() {
-            body(function).for_each(|user| self.add_edges(module, function, user));
+            module.body(function).for_each(|user| self.add_edges(module, function, user));
         }
-        self.edges.sort_unstable();
+        self.edges.heapsort();
         self.is_reached.clear();
         self.is_reached.resize(module.value_count(), false);
         while let Some(value) = self.waiting.pop() {

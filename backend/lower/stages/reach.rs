@@ -5,6 +5,7 @@ use core::ops::Range;
 
 use super::ONE_WAY;
 use crate::ir::{EntryPoint, Function, Item, Module, Operand, Value};
+use crate::sort::Heapsort;
 use crate::spirv::stages::{StageSet, instruction_rule};
 use crate::spirv::{Kind, Op, StorageClass};
 
@@ -93,7 +94,7 @@ impl Reach {
             return;
         }
         let start = self.uses.len();
-        for user in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
+        for user in module.body(function) {
             let (op, operands) = (module.op(user), module.operands(user));
             let values = operands.iter().filter_map(|operand| operand.value());
             match op {
@@ -188,7 +189,7 @@ impl Reach {
         let mut shared = core::mem::take(&mut self.shared);
         shared.clear();
         shared.extend(self.nodes.iter().filter(|node| node.is_called).flat_map(own));
-        shared.sort_unstable();
+        shared.heapsort();
         shared.dedup();
         for word in shared.chunks(u32::BITS as usize) {
             self.gather(|used| used.value().and_then(|used| word.binary_search(&used).ok()).map_or(0, |bit| 1 << bit));

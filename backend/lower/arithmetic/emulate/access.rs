@@ -139,11 +139,9 @@ fn copy(site: &mut Site, ty: Type) -> Edit {
 fn store_extended(site: &mut Site, ty: Type) -> Edit {
     let (width, signed) = (stored_width(site.builder.width(ty)), site.builder.class(ty) == Class::SIGNED);
     let stored = site.builder.ints_like(ty, width, signed);
-    again(
-        site,
-        Type::VOID,
-        |site, position, value| if position == 1 { site.builder.resize(stored, value, signed) } else { value },
-    );
+    again(site, Type::VOID, &|site, position, value| {
+        if position == 1 { site.builder.resize(stored, value, signed) } else { value }
+    });
     Edit::Remove
 }
 

@@ -40,7 +40,7 @@ fn mixes_lanes(op: Op) -> bool {
 
 /// The instruction on one lane of each of its vectors, with its decorations.
 fn at_lane(site: &mut Site, ty: Type, lane: u32) -> Value {
-    let result = again(site, ty, |site, _, operand| match site.builder.kind(site.builder.type_of(operand)) {
+    let result = again(site, ty, &|site, _, operand| match site.builder.kind(site.builder.type_of(operand)) {
         TypeKind::Vector(scalar, _) => site.builder.part(scalar, operand, lane),
         _ => operand,
     });

@@ -125,7 +125,7 @@ fn lacking(module: &Module, ty: Type, place: &str) -> Error {
 }
 
 /// The instruction at a site again, with a new type, and with its values as `change` makes them from their positions.
-fn again(site: &mut Site, ty: Type, mut change: impl FnMut(&mut Site, usize, Value) -> Value) -> Value {
+fn again(site: &mut Site, ty: Type, change: &dyn Fn(&mut Site, usize, Value) -> Value) -> Value {
     let mut operands: Vec<_> = site.builder.operands(site.value).into();
     for (position, operand) in operands.iter_mut().enumerate() {
         if let Operand::Value(value) = operand {

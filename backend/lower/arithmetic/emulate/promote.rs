@@ -68,7 +68,7 @@ pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
     } else if matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast) {
         return Some(site.replace_by(|site| convert(site, native)));
     } else if is_access_chain(op) {
-        return Some(site.replace_by(|site| again(site, ty, |site, _, operand| index(site.builder, native, operand))));
+        return Some(site.replace_by(|site| again(site, ty, &|site, _, operand| index(site.builder, native, operand))));
     }
     let fill = fill_for(op, site.subject().is(Class::SIGNED))?;
     if [site.lead, ty].iter().any(|&ty| native.form(site.builder, ty) == Form::Limbs) {
@@ -76,7 +76,7 @@ pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
     }
     Some(site.replace_by(|site| {
         let container = container(site.builder, native, ty);
-        let result = again(site, container, |site, position, operand| match is_amount(op, position) {
+        let result = again(site, container, &|site, position, operand| match is_amount(op, position) {
             true => amount(site.builder, native, operand),
             false => extend(site.builder, native, operand, fill),
         });
@@ -167,7 +167,7 @@ fn convert(site: &mut Site, native: Native) -> Value {
 /// The literals are already extended by the selector's sign.
 fn switch(site: &mut Site, native: Native) -> Edit {
     let signed = site.builder.class(site.builder.type_of(site.argument(0))) == Class::SIGNED;
-    again(site, Type::VOID, |site, _, selector| extend(site.builder, native, selector, Fill::by_sign(signed)));
+    again(site, Type::VOID, &|site, _, selector| extend(site.builder, native, selector, Fill::by_sign(signed)));
     Edit::Remove
 }
 
@@ -180,7 +180,7 @@ pub fn through_singles(site: &mut Site) -> Value {
     let types: Vec<_> = if is_pair { site.builder.members(ty).collect() } else { vec![ty] };
     let wide: Vec<_> = types.iter().map(|&ty| widen(site.builder, ty)).collect();
     let wide = if is_pair { site.builder.struct_type(&wide) } else { wide[0] };
-    let result = again(site, wide, |site, _, operand| {
+    let result = again(site, wide, &|site, _, operand| {
         let ty = site.builder.type_of(operand);
         let ty = widen(site.builder, ty);
         site.builder.convert(ty, operand)

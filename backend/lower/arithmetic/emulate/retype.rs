@@ -218,7 +218,7 @@ impl Pass<'_> {
             values.clear();
             values.push(function.declaration(module));
             values.extend(module.parameters(function).iter().chain(module.locals(function)));
-            values.extend(module.blocks(function).iter().flat_map(|&block| module.instructions(block)));
+            values.extend(module.body(function));
             let is_entry = module.entry_points().iter().any(|entry| entry.function == function);
             for &parameter in module.parameters(function).iter().filter(|_| is_entry) {
                 self.check_argument(module.type_of(parameter)).map_err(|error| module.locate(parameter, error))?;

@@ -24,8 +24,7 @@ impl Sweep {
         self.uses.clear();
         self.uses.resize(module.value_count(), 0);
         self.candidates.clear();
-        let blocks = module.functions().flat_map(|function| module.blocks(function));
-        for value in blocks.flat_map(|&block| module.instructions(block)) {
+        for value in module.code() {
             operands(value).for_each(|used| self.uses[used.index()] += 1);
             self.candidates.extend(Some(value).filter(|&value| is_candidate(module.op(value))));
         }

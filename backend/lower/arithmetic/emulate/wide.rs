@@ -130,7 +130,7 @@ fn between_invocations(site: &mut Site, native: Native) -> Value {
     let whole = site.builder.operands(site.value).iter().filter_map(|operand| operand.value()).nth(1);
     let (ty, mut words) = (site.lead, Limbs::new(site.builder, native).split(whole.unwrap_or(site.value), Fill::Any));
     for word in &mut words {
-        *word = again(site, Type::U32, |_, _, operand| if Some(operand) == whole { *word } else { operand });
+        *word = again(site, Type::U32, &|_, _, operand| if Some(operand) == whole { *word } else { operand });
     }
     Limbs::new(site.builder, native).join(ty, &words)
 }

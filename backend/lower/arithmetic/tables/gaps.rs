@@ -3,8 +3,8 @@
 use super::{FALLBACKS, raw};
 use crate::Api;
 use crate::lower::Environment;
-use crate::lower::rules::{OpSet, Subject};
-use crate::spirv::{Capability, Class, Op, Set};
+use crate::lower::rules::Subject;
+use crate::spirv::{Capability, Class, Op, OpSet, Set};
 
 /// Instructions, and when they are lacking.
 type Gap = (&'static [Op], fn(&Subject) -> bool);
@@ -64,7 +64,7 @@ const fn roots_of_gaps(is_kernel: bool) -> &'static OpSet {
     const fn all_of(gaps: &[Gap]) -> OpSet {
         match gaps {
             [(ops, _), rest @ ..] => OpSet::of(ops).or(&all_of(rest)),
-            [] => OpSet::of(&[]),
+            [] => OpSet::EMPTY,
         }
     }
     if is_kernel { &const { all_of(KERNEL) } } else { &const { all_of(SHADER) } }
@@ -72,7 +72,7 @@ const fn roots_of_gaps(is_kernel: bool) -> &'static OpSet {
 
 /// The portable operations that have a fallback, and no mapping for some class or width.
 const fn unmapped(is_kernel: bool) -> OpSet {
-    let (mut set, mut tables) = (OpSet::of(&[]), FALLBACKS.as_slice());
+    let (mut set, mut tables) = (OpSet::EMPTY, FALLBACKS.as_slice());
     while let [table, later @ ..] = tables {
         let mut ops = table.ops;
         while let [op, rest @ ..] = ops {

@@ -19,7 +19,8 @@ use gaps::lacks;
 
 use crate::Api;
 use crate::lower::Environment;
-use crate::lower::rules::{Expansion, OpSet, Subject, Table};
+use crate::lower::rules::{Expansion, Subject, Table};
+use crate::spirv::OpSet;
 
 const FALLBACKS: [&Table; 4] = [&integers::FALLBACKS, &bits::FALLBACKS, &floats::FALLBACKS, &conversions::FALLBACKS];
 

@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 
 use crate::lower::Environment;
-use crate::lower::rules::{Expansion, OpSet, Site, Subject};
-use crate::spirv::{Class, Op, Set, glsl, opencl};
+use crate::lower::rules::{Expansion, Site, Subject};
+use crate::spirv::{Class, Op, OpSet, Set, glsl, opencl};
 use crate::{Error, ErrorKind, Value};
 
 /// Instructions that are no mapping, each with the class that it reads its operands as and an operation that gives one
@@ -32,7 +32,7 @@ const LOOSER: &[(Op, Class, Op)] = &[
 pub fn foreign(target: &Environment) -> &'static OpSet {
     const GLSL: OpSet = OpSet::between(glsl::Round, glsl::NClamp);
     const OPENCL: OpSet = OpSet::between(opencl::acos, opencl::u_mad_hi);
-    const NONE: OpSet = OpSet::of(&[]);
+    const NONE: OpSet = OpSet::EMPTY;
     match target.api() {
         crate::Api::Universal => &NONE,
         _ if target.is_kernel => &GLSL,

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use crate::ir::{Annotations, Module, TypeKind};
 use crate::lower::memory::localize::Localizer;
 use crate::lower::memory::survey::is_laid_out;
+use crate::sort::Heapsort;
 use crate::spirv::Op;
 
 pub(super) fn wrap_bare_buffers(module: &mut Module) {
@@ -28,7 +29,7 @@ pub(super) fn wrap_bare_buffers(module: &mut Module) {
         }
     }
     if !wrapped.is_empty() {
-        wrapped.sort_unstable();
+        wrapped.heapsort();
         Localizer::new(module, |global| wrapped.binary_search(&global).is_ok()).all_functions(module);
     }
 }

@@ -10,6 +10,7 @@ use crate::ir::{Item, LayoutRules, Layouts, Module, Part, Type, TypeKind};
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::lower::Work;
 use crate::lower::memory::survey::is_laid_out;
+use crate::sort::Heapsort;
 use crate::spirv::{Decoration, Op, StorageClass, Version};
 use crate::{Api, Error, ErrorKind, Result};
 
@@ -117,7 +118,7 @@ impl Checker<'_> {
             (0..count).filter_map(|index| Some((index, self.given.part(module, whole, index)?))).collect();
         let is_exact = self.rules == LayoutRules::C;
         if !is_exact {
-            members.sort_by_key(|member| member.1.offset);
+            members.heapsort_by_key(|(index, part)| (part.offset, *index));
         }
         let is_packed = is_exact && module.decoration(whole.ty, Decoration::CPacked).is_some();
         let (mut free, mut end) = (0u64, 0);

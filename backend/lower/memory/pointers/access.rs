@@ -112,7 +112,7 @@ impl Rewrite<'_> {
     }
 
     /// Writes an instruction, given which of the source's operands it goes through if they are pointers.
-    fn access(&mut self, op: Op, ty: Type, sources: &[Operand], goes_through: impl Fn(usize) -> bool) -> Result<Value> {
+    fn access(&mut self, op: Op, ty: Type, sources: &[Operand], goes_through: fn(usize) -> bool) -> Result<Value> {
         let (mut operands, mut undecided) = (Vec::new(), None);
         for (position, &operand) in sources.iter().enumerate() {
             let Some(pointer) = operand

@@ -7,7 +7,7 @@ use super::shapes::{Shapes, is_followed};
 use crate::Result;
 use crate::hash::HashMap;
 use crate::ir::{Block, Function, Module, Type, Value};
-use crate::lower::memory::calls::{Calls, body};
+use crate::lower::memory::calls::Calls;
 use crate::spirv::Op;
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +52,7 @@ impl Bodies {
                 ..Body::default()
             };
             found.steps = [module.parameters(function), module.locals(function)].concat();
-            for value in body(module, function) {
+            for value in module.body(function) {
                 let mut holds = |value| {
                     shapes
                         .count(module, module.type_of(value))

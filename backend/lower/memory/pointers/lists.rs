@@ -46,7 +46,7 @@ impl Lists {
 
     pub fn set(&mut self, mut members: Vec<u32>) -> List {
         self.steps += members.len();
-        members.sort();
+        members.sort_unstable();
         members.dedup();
         self.intern(&members)
     }

@@ -11,7 +11,6 @@ use crate::Result;
 use crate::hash::HashMap;
 use crate::ir::layout::no_layout;
 use crate::ir::{Function, LayoutRules, Module, Part, Type, Value};
-use crate::lower::memory::calls::body;
 use crate::spirv::Op;
 
 /// Such addresses in a function, each with the pointers whose addresses it meets.
@@ -22,9 +21,9 @@ pub(super) fn relative_addresses(module: &Module, function: Function) -> HashMap
             && !module.is_global(value)
     };
     let mut partners: HashMap<_, _> =
-        body(module, function).filter(|&value| is_address(value)).map(|address| (address, Vec::new())).collect();
+        module.body(function).filter(|&value| is_address(value)).map(|address| (address, Vec::new())).collect();
     let mut absolute = Vec::new();
-    for user in body(module, function).take_while(|_| module.uses(Op::ConvertPtrToU)) {
+    for user in module.body(function).take_while(|_| module.uses(Op::ConvertPtrToU)) {
         let op = module.op(user);
         let is_equality = matches!(op, Op::IEqual | Op::INotEqual);
         let relates = is_equality
