@@ -1,6 +1,6 @@
 //! Writes the `match` for a checked table.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 
 use crate::parse::{Operation, Row, Table, Term};
@@ -51,13 +51,24 @@ fn arm(index: usize, row: &Row, assertions: &mut TokenStream) -> TokenStream {
     let guard = (!conditions.is_empty()).then(|| quote!(if #(#conditions)&&*));
 
     let result = term(&row.result, assertions);
+    // The optimizer cannot drop these calls, since they may panic.
+    let sizes = ["width", "lanes"].into_iter().filter(|name| mentions(result.clone(), name));
+    let sizes = sizes.map(|name| format_ident!("{name}"));
     quote!(#root #guard => Some((#index, |site| {
-        let it = site.subject();
-        let (target, width, lanes) = (site.target, it.width(), it.lanes());
+        let (it, target) = (site.subject(), site.target);
+        #(let #sizes = it.#sizes();)*
         #bindings
         let result = #result;
         site.finish(result)
     })),)
+}
+
+fn mentions(tokens: TokenStream, name: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        TokenTree::Ident(ident) => ident == name,
+        _ => false,
+    })
 }
 
 fn term(term_: &Term, assertions: &mut TokenStream) -> TokenStream {

@@ -105,21 +105,27 @@ impl<'a, 'm> Site<'a, 'm> {
         self.builder.type_of(self.value)
     }
 
+    // Every row calls these four, and a copy in each would be slow to compile.
+
+    #[inline(never)]
     pub fn build(&mut self, op: Op, ty: Option<Type>, operands: &[Operand]) -> Operand {
         self.builder.fixed(op, ty, operands).into()
     }
 
     /// The value that a row's result stands for. An integer takes the sign of the matched instruction.
+    #[inline(never)]
     pub fn finish(&mut self, result: Operand) -> Value {
         let (ty, result) = (self.result_type(), value(result));
         let is_int = |ty| self.builder.class(ty).meets(Class::INT);
         if is_int(ty) && is_int(self.builder.type_of(result)) { self.builder.resize(ty, result, false) } else { result }
     }
 
+    #[inline(never)]
     pub fn int(&mut self, ty: Type, number: i128) -> Operand {
         self.builder.int(ty, number).into()
     }
 
+    #[inline(never)]
     pub fn float(&mut self, ty: Type, number: f64) -> Operand {
         self.builder.float(ty, number).into()
     }
