@@ -274,6 +274,16 @@ impl Module {
         Some((self.scalar(column), columns, self.lanes(column)?))
     }
 
+    /// An index counts as signed whatever its type, so one with its top bit set names no member.
+    #[inline]
+    fn member_index(&self, index: Value) -> Result<u64> {
+        let known = self.int_value(index).ok_or_else(|| self.wrong_value(index, "a constant, to index a struct"))?;
+        match known.checked_shr(self.width(self.type_of(index)) - 1) {
+            Some(1) if known < u16::MAX.into() => Err(self.wrong_value(index, "a wider index, which is not negative")),
+            _ => Ok(known),
+        }
+    }
+
     /// The type that `indices`, literals or values, reach inside a composite.
     #[inline]
     pub fn descend(&self, mut ty: Type, indices: &[Operand]) -> Result<Type> {
@@ -281,9 +291,7 @@ impl Module {
             // A value that is past the end of an array is a fault only if the access runs.
             let known = match index {
                 Operand::Literal(index) => Some(index.into()),
-                Operand::Value(index) if self.kind(ty) == TypeKind::Struct => Some(
-                    self.int_value(index).ok_or_else(|| self.wrong_value(index, "a constant, to index a struct"))?,
-                ),
+                Operand::Value(index) if self.kind(ty) == TypeKind::Struct => Some(self.member_index(index)?),
                 _ => None,
             };
             if let Some((index, count)) =

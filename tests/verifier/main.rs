@@ -85,6 +85,7 @@ fn memory() {
         entry Fragment => Capability Shader;MemoryModel Physical64 OpenCL;entry Fragment => a shader's memory model
         entry Fragment => kernel @k(%p: ptr<Input, u32>) { Return };entry Fragment => a pointer that a host can pass
         Private RayQueryKHR<> => PhysicalStorageBuffer u32 => needed an address from the host
+        AccessChain %data 0 => AccessChain %data 1u1 => a wider index, which is not negative
         %data 1 => %data 0 => ends in a runtime array
         Device Acquire => 77u32 Acquire => found the scope 77
         Device Acquire => Device Release => no release, on a load
