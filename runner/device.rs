@@ -163,8 +163,7 @@ impl Device {
             return Err(misfit(format_args!("the target {target}"), format_args!("one for {}", self.kind)));
         }
         let compiled = module.compile(target)?;
-        let mut executable = lifted(compiled.words())?;
-        executable.allows_scalar_layout = target.allows_scalar_layout();
+        let executable = lifted(compiled.words())?;
         Ok(Program::new(self, Rc::new(module.clone()), Some(compiled), executable))
     }
 

@@ -49,7 +49,6 @@ pub(crate) struct Executable {
     pub module: Rc<Module>,
 
     pub words: Vec<u32>,
-    pub allows_scalar_layout: bool,
     reflection: OnceCell<Reflection>,
     /// What a driver keeps for all of the module's pipelines.
     pub kept: OnceCell<Rc<dyn Any>>,
@@ -57,7 +56,7 @@ pub(crate) struct Executable {
 
 impl Executable {
     pub fn new(module: Rc<Module>, words: Vec<u32>) -> Self {
-        Self { module, words, allows_scalar_layout: true, reflection: OnceCell::new(), kept: OnceCell::new() }
+        Self { module, words, reflection: OnceCell::new(), kept: OnceCell::new() }
     }
 
     pub fn reflection(&self) -> &Reflection {

@@ -18,6 +18,12 @@ mod tables {
     include!(concat!(env!("OUT_DIR"), "/devices.rs"));
 }
 
+const SCALAR_LAYOUT: VulkanEnabler = VulkanEnabler::Feature {
+    structure: "VkPhysicalDeviceScalarBlockLayoutFeatures",
+    member: "scalarBlockLayout",
+    requires: &["VK_VERSION_1_2", "VK_EXT_scalar_block_layout"],
+};
+
 /// What a host must check and enable on a Vulkan device to run a module. Each list is sorted, and has `vk.xml`'s names.
 ///
 /// It goes by use where a capability says too little: an atomic on 64 bits of workgroup memory asks for
@@ -118,6 +124,10 @@ impl VulkanNeeds {
         }
         for_each_match(module, false, &tables::VULKAN, |enabler| self.add(enabler));
         capabilities.iter().for_each(|capability| self.add_any(capability.vulkan_enablers()));
+        let target = if self.version < Version::V1_1 { Target::VULKAN_1_0 } else { Target::VULKAN_1_1 };
+        if !module.has_layouts_for(&target) {
+            self.add(SCALAR_LAYOUT);
+        }
         Ok(())
     }
 

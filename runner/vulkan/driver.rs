@@ -20,15 +20,12 @@ const SCALAR_LAYOUT: Feature = Feature::new("VkPhysicalDeviceVulkan12Features", 
 /// Drivers allow only a few dozen logical devices at once.
 const MOST_KEPT_DEVICES: usize = 8;
 
-/// What a logical device was opened for, and whether with [`SCALAR_LAYOUT`].
-type Enabled = (VulkanNeeds, bool);
-
 pub(crate) struct Vulkan {
     adapter: Adapter,
     target: Target,
     timeout: Duration,
     /// The latest that were used, last.
-    devices: RefCell<Vec<(Enabled, Rc<Device>)>>,
+    devices: RefCell<Vec<(VulkanNeeds, Rc<Device>)>>,
 }
 
 impl Adapter {
@@ -100,13 +97,12 @@ impl Vulkan {
 
     fn device_for(&self, executable: &Executable) -> Result<Rc<Device>> {
         let needs = VulkanNeeds::under(&executable.words, self.adapter.api_version())?;
-        let needs = (needs, executable.allows_scalar_layout && self.target.allows_scalar_layout());
         let mut devices = self.devices.borrow_mut();
         // One that has timed out is stuck, and a new one takes its place.
         devices.retain(|(_, device)| !device.is_stuck());
         let device = match devices.iter().position(|(enabled, _)| *enabled == needs) {
             Some(index) => devices.remove(index).1,
-            None => Rc::new(self.adapter.open_for(&needs.0, needs.1.then_some(SCALAR_LAYOUT).as_slice())?),
+            None => Rc::new(self.adapter.open_for(&needs, &[])?),
         };
         if devices.len() == MOST_KEPT_DEVICES {
             devices.remove(0);

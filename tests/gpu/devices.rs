@@ -87,3 +87,17 @@ fn opencl_extensions_go_by_use() {
     );
     assert_eq!(VulkanNeeds::of(compiled.words()).unwrap_err().kind(), ErrorKind::Unsupported);
 }
+
+#[test]
+fn scalar_layout_is_asked_for_only_where_a_buffer_has_it() {
+    let with_stride = |stride| {
+        let globals = format!(
+            "type $Points = [vec3<f32>] [ArrayStride {stride}]
+            %b = Variable StorageBuffer {{$Points}} [DescriptorSet 0, Binding 0]"
+        );
+        shader(COMPUTE, &globals, "%p = AccessChain %b 0u32 1u32 0u32; Store %p 1")
+    };
+    needs(Target::VULKAN_1_2.with_scalar_layout(), &with_stride(16), "");
+    needs(Target::VULKAN_1_2.with_scalar_layout(), &with_stride(12), "scalarBlockLayout");
+    needs(Target::VULKAN_1_1.with_scalar_layout(), &with_stride(12), "VK_EXT_scalar_block_layout scalarBlockLayout");
+}

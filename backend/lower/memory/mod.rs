@@ -40,7 +40,7 @@ impl Memory {
         let mut needs = self.survey.needs;
         self.parameters.list(work);
         if needs.check {
-            self.layouts.check(work)?;
+            self.layouts.check(work.module(), work.target)?;
         }
         if needs.pointers {
             generic::check_casts(work.module())?;
@@ -92,5 +92,13 @@ impl Memory {
             needs.layouts |= self.parameters.has_converted;
         }
         Ok(())
+    }
+}
+
+#[cfg(feature = "lift")]
+impl crate::Module {
+    /// Whether a target allows the offsets and strides that the module gives.
+    pub(crate) fn has_layouts_for(&self, target: &crate::Target) -> bool {
+        layouts::Conversion::default().check(self, &super::Environment::new(self, target)).is_ok()
     }
 }

@@ -8,7 +8,7 @@ use crate::hash::HashMap;
 use crate::ir::layout::{layout_decoration, too_deep};
 use crate::ir::{Item, LayoutRules, Layouts, Module, Part, Type, TypeKind};
 use crate::limits::MAX_TYPE_DEPTH;
-use crate::lower::Work;
+use crate::lower::Environment;
 use crate::lower::memory::survey::is_laid_out;
 use crate::sort::Heapsort;
 use crate::spirv::{Decoration, Op, StorageClass, Version};
@@ -18,8 +18,7 @@ use crate::{Api, Error, ErrorKind, Result};
 const LINE: u64 = 16;
 
 impl Conversion {
-    pub fn check(&mut self, work: &Work) -> Result<()> {
-        let (module, target) = (work.module(), work.target);
+    pub fn check(&mut self, module: &Module, target: &Environment) -> Result<()> {
         self.types.clear();
         let mut sizes = HashMap::default();
         let mut check = |value, class, pointee| {
