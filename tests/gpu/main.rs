@@ -7,6 +7,8 @@ mod data;
 mod devices;
 mod floats;
 mod inference;
+mod older;
+mod rounding;
 mod subgroups;
 
 use spirvgen::binary::Decoder;

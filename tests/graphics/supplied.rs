@@ -165,3 +165,34 @@ fn a_built_in_stays_one_variable_after_it_is_named() {
     module.set_name(position, "clip");
     assert_eq!(module.built_in_variable(StorageClass::Output, BuiltIn::Position), position);
 }
+
+#[test]
+fn volatile_on_the_subgroup_built_ins_of_ray_shaders() {
+    let text = |stage: &str, first: &str| {
+        let text = format!(
+            "{first}\n%kept = Variable Private u32\nentry {stage} @main
+            fn @main() {{ %lane = subgroup_lane; Store %kept %lane; Return }}"
+        );
+        assembly(&spirvgen_testkit::parse(&text), &VULKAN)
+    };
+    let marks = |text: String| {
+        ["OpDecorate", "OpLoad"].map(|op| text.lines().any(|it| it.contains(op) && it.ends_with("Volatile")))
+    };
+    assert_eq!(marks(text("RayGenerationKHR", "")), [true, false]);
+    assert_eq!(marks(text("MissKHR", "Capability VulkanMemoryModel")), [false, true]);
+    assert_eq!(marks(text("AnyHitKHR", "")), [false, false]);
+}
+
+#[test]
+fn helper_invocation_is_read_afresh_after_a_demote() {
+    let text = |first: &str, target: &spirvgen::Target| {
+        let text = format!(
+            "%helper = Variable Input bool [BuiltIn HelperInvocation]\n%kept = Variable Private bool\nentry Fragment @main
+            fn @main() {{ {first}\n%is_helper = Load %helper; Store %kept %is_helper; Return }}"
+        );
+        assembly(&spirvgen_testkit::parse(&text), target)
+    };
+    assert!(text("DemoteToHelperInvocation", &VULKAN).contains("OpDecorate %helper Volatile"));
+    assert!(text("DemoteToHelperInvocation", &spirvgen::Target::VULKAN_1_2).contains("OpIsHelperInvocationEXT"));
+    assert!(!text("", &VULKAN).contains("Volatile"));
+}

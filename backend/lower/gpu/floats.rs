@@ -1,7 +1,7 @@
 //! Says how floats are to behave in the target's terms: contraction, fast math, precision, and an entry point's modes.
 
-use super::all_values;
-use crate::ir::{Edit, Function, Item, Module, Operand, Value};
+use super::{all_values, retain};
+use crate::ir::{Edit, Function, Item, Module, Operand};
 use crate::lower::{Environment, Work};
 use crate::spirv::{Capability, Decoration, ExecutionMode as Mode, FPFastMathMode as Fast, Op};
 use crate::{Error, ErrorKind, Result};
@@ -149,12 +149,5 @@ fn for_kernels(work: &mut Work) {
         if module.op(value).has_result() {
             retain(module, value, |operands| !is_dropped(target, operands));
         }
-    }
-}
-
-fn retain(module: &mut Module, owner: Value, keep: impl Fn(&[Operand]) -> bool) {
-    if !module.annotations(owner).all(|annotation| keep(module.operands(annotation))) {
-        let kept = module.copy_annotations(owner, |_, operands| keep(operands));
-        module.set_annotations(owner, kept);
     }
 }

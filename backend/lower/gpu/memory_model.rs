@@ -8,7 +8,7 @@ use super::all_values;
 use super::ordering::{self, ACQUIRES, ORDERING, RELEASES, VULKAN_MODEL, change_constants};
 use crate::Result;
 use crate::ir::{Edit, Module, Operand, Tail, Value};
-use crate::lower::Work;
+use crate::lower::{Environment, Work};
 use crate::needs::site::constants;
 use crate::spirv::{
     Capability, ImageOperands, Kind, MemoryAccess, MemoryModel, MemorySemantics, Op, Scope, StorageClass,
@@ -21,12 +21,7 @@ pub fn upgrade(work: &mut Work, has_portable_barriers: bool) -> Result<()> {
     if target.is_kernel || !has_portable_barriers && !has_matrices || !ordering::is_present(module) {
         return Ok(());
     }
-    let is_declared = target.models.is_some_and(|models| models.1 == MemoryModel::Vulkan)
-        || target.declared.contains(Capability::VulkanMemoryModel);
-    let is_wanted = match is_declared {
-        true => has_portable_barriers,
-        false => has_matrices || all_values(module).any(|value| needs_model(module, value)),
-    };
+    let is_wanted = if is_declared(target) { has_portable_barriers } else { is_vulkan(module, target) };
     if !is_wanted {
         return Ok(());
     }
@@ -52,6 +47,18 @@ pub fn upgrade(work: &mut Work, has_portable_barriers: bool) -> Result<()> {
             Ok(Edit::Keep)
         },
     )
+}
+
+fn is_declared(target: &Environment) -> bool {
+    target.models.is_some_and(|models| models.1 == MemoryModel::Vulkan)
+        || target.declared.contains(Capability::VulkanMemoryModel)
+}
+
+/// Whether a shader will have the Vulkan memory model.
+pub fn is_vulkan(module: &Module, target: &Environment) -> bool {
+    is_declared(target)
+        || module.uses(Op::TypeCooperativeMatrixKHR)
+        || all_values(module).any(|value| needs_model(module, value))
 }
 
 #[inline]

@@ -6,11 +6,14 @@ mod floats;
 mod foreign;
 mod groups;
 mod memory_model;
+mod older;
 mod ordering;
 mod portable;
+mod rounding;
 mod specialization;
 mod turns;
 mod unshared;
+mod volatile;
 mod workgroup_size;
 
 use alloc::vec::Vec;
@@ -37,6 +40,8 @@ impl Gpu {
         self.groups(work)?;
         ordering::legalize(work)?;
         floats::legalize(work)?;
+        rounding::legalize(work)?;
+        older::instructions(work)?;
         built_ins::lower(work)?;
         workgroup_size::declare(work)
     }
@@ -47,6 +52,8 @@ impl Gpu {
             rules::apply(work, &[&unshared::RULES])?;
         }
         memory_model::upgrade(work, self.has_portable_barriers)?;
+        volatile::mark(work)?;
+        older::promises(work);
         specialization::legalize(work)
     }
 }
@@ -60,4 +67,12 @@ fn uses_any<const N: usize>(module: &Module, ops: [Op; N]) -> bool {
 #[inline]
 fn all_values(module: &Module) -> impl Iterator<Item = Value> + use<> {
     (0..module.value_count() as u32).map(Value)
+}
+
+/// Leaves `owner` only the annotations that `keep` picks by their operands.
+fn retain(module: &mut Module, owner: Value, keep: impl Fn(&[Operand]) -> bool) {
+    if !module.annotations(owner).all(|annotation| keep(module.operands(annotation))) {
+        let kept = module.copy_annotations(owner, |_, operands| keep(operands));
+        module.set_annotations(owner, kept);
+    }
 }
