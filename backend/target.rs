@@ -164,10 +164,25 @@ impl FromStr for Target {
             let (api, spirv) = name.split_at(name.find("spv")?);
             Some(named(api)?.with_version(named(spirv)?.version))
         };
-        named(name).or_else(paired).ok_or_else(|| {
+        let target = named(name).or_else(paired).ok_or_else(|| {
             let needed = "vulkan1.0 to vulkan1.4, opencl1.2, opencl2.0 to opencl2.2, opencl3.0, or spv1.0 to spv1.6";
             Error::mismatch(ErrorKind::Syntax, format_args!("the target `{name}`"), needed)
-        })
+        })?;
+        // Only Vulkan 1.1 has an extension that brings a later SPIR-V.
+        let latest = match target.api {
+            Api::Vulkan(Version::V1_1) => Version::V1_4,
+            Api::Vulkan(_) => Self::plain(target.api, target.version).1.version,
+            _ => target.version,
+        };
+        if target.version > latest {
+            let found = format_args!("the target `{name}`");
+            return Err(Error::mismatch(
+                ErrorKind::Syntax,
+                found,
+                format_args!("spv{latest} or earlier with that API"),
+            ));
+        }
+        Ok(target)
     }
 }
 

@@ -18,6 +18,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result {
 }
 
 pub fn write_words(path: &Path, words: &[u32]) -> Result {
+    // Such a name is a slip that would cost a source file.
+    if path.extension().is_some_and(|extension| extension == "ir" || extension == "spvasm") {
+        let message =
+            format_args!("{} is named as text, and this writes a binary; `lift` and `dis` write text", path.display());
+        return Err(Failure::new(message));
+    }
     // Piece by piece, since fresh memory for a whole second copy costs more than the copying.
     write_with(path, &|out| words.chunks(1 << 14).try_for_each(|piece| out.write_all(&to_bytes(piece))))
 }

@@ -10,6 +10,7 @@ mod inference;
 mod older;
 mod rounding;
 mod subgroups;
+mod variables;
 
 use spirvgen::binary::Decoder;
 use spirvgen::spirv::{Capability, Op};

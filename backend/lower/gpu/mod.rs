@@ -13,6 +13,7 @@ mod rounding;
 mod specialization;
 mod turns;
 mod unshared;
+mod variables;
 mod volatile;
 mod workgroup_size;
 
@@ -35,6 +36,7 @@ impl Gpu {
     /// Runs before memory is lowered, so that pointers and entry points are as the input has them.
     pub fn run(&mut self, work: &mut Work) -> Result<()> {
         self.has_portable_barriers = uses_any(work.module(), portable::BARRIERS);
+        variables::check(work)?;
         workgroup_size::complete(work)?;
         foreign::lower(work)?;
         self.groups(work)?;

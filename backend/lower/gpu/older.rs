@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::retain;
+use super::{retain, uses_any};
 use crate::Result;
-use crate::ir::{Edit, Item, Module, Value};
+use crate::ir::{Edit, Item, Module, Operand, Type, Value};
 use crate::lower::rules::prelude::*;
 use crate::lower::{Environment, Work, rules};
 use crate::spirv::{Capability, Decoration, MemoryAccess, StorageClass, Version};
@@ -13,11 +13,22 @@ use crate::spirv::{Capability, Decoration, MemoryAccess, StorageClass, Version};
 const BROADCASTS: Table = rules! {
     GroupNonUniformBroadcast(scope, x, lane) if !it.module.op(value(lane)).is_constant()
         => GroupNonUniformShuffle<R>(scope, x, lane);
+    GroupNonUniformQuadBroadcast(scope, x, index) if !it.module.op(value(index)).is_constant()
+        => GroupNonUniformShuffle<R>(scope, x, @lane_in_quad(index));
 };
+
+fn lane_in_quad(site: &mut Site, index: Operand) -> Operand {
+    let builder = &mut *site.builder;
+    let (own, mask, index) = (builder.subgroup_lane(), builder.u32(!3), builder.convert(Type::U32, value(index)));
+    let first = builder.bitwise_and(own, mask);
+    builder.add(first, index).into()
+}
 
 #[inline]
 pub fn instructions(work: &mut Work) -> Result<()> {
-    if work.target.version() < Version::V1_5 && work.module().uses(Op::GroupNonUniformBroadcast) {
+    if work.target.version() < Version::V1_5
+        && uses_any(work.module(), [Op::GroupNonUniformBroadcast, Op::GroupNonUniformQuadBroadcast])
+    {
         rules::apply(work, &[&BROADCASTS])?;
     }
     if work.target.version() < Version::V1_4 && work.module().uses(Op::CopyMemorySized) {
@@ -71,11 +82,16 @@ pub fn promises(work: &mut Work) {
 fn is_misplaced(module: &Module, target: &Environment, owner: Value, decoration: Decoration) -> bool {
     use StorageClass as S;
     match decoration {
-        Decoration::NonWritable => match module.storage_class(module.type_of(owner)) {
-            Some(S::Function | S::Private) => target.version() < Version::V1_4 || !module.op(owner).is_variable(),
+        Decoration::NonWritable | Decoration::NonReadable => match module.storage_class(module.type_of(owner)) {
+            Some(S::Function | S::Private) => {
+                decoration == Decoration::NonReadable
+                    || target.version() < Version::V1_4
+                    || !module.op(owner).is_variable()
+            }
             Some(S::Workgroup | S::CrossWorkgroup | S::Generic | S::PushConstant | S::Input) => true,
             _ => target.is_kernel && !target.declared.contains(Capability::Shader),
         },
+        Decoration::Alignment | Decoration::MaxByteOffset => !target.is_kernel,
         // On a function it says how the result is extended in a register.
         Decoration::FuncParamAttr => !target.is_kernel && module.op(owner) == Op::Function,
         _ => false,

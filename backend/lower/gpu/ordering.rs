@@ -147,6 +147,8 @@ fn shader_semantics(target: &Environment, op: Op, position: usize, word: u32) ->
         (true, false) => word | Memory::UniformMemory.0 | Memory::WorkgroupMemory.0,
         (false, true) if is_barrier(op) => word | strongest.0,
         (false, true) => word & !VULKAN_CLASSES,
+        // Vulkan has no fence that orders nothing (VUID-StandaloneSpirv-MemorySemantics-10869).
+        (false, false) if op == Op::MemoryBarrier => word | strongest.0 | Memory::UniformMemory.0,
         _ => word,
     }
 }

@@ -4,9 +4,8 @@ use alloc::vec::Vec;
 
 use super::all_values;
 use crate::ir::{Builder, Edit, Module, Value};
-use crate::lower::rules::OpSet;
 use crate::lower::{Environment, Work};
-use crate::spirv::{Decoration, FPRoundingMode as Mode, Op, StorageClass};
+use crate::spirv::{Decoration, FPRoundingMode as Mode, Op, OpSet, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 const CONVERSIONS: OpSet = OpSet::of(&[
@@ -22,7 +21,7 @@ const CONVERSIONS: OpSet = OpSet::of(&[
 #[inline]
 pub fn legalize(work: &mut Work) -> Result<()> {
     let (module, target) = (work.module(), work.target);
-    if target.is_kernel || !module.uses(Op::Decorate) || !CONVERSIONS.any_in(module, |it| is_decorated(module, it)) {
+    if target.is_kernel || !module.uses(Op::Decorate) || !module.has_any(&CONVERSIONS, |it| is_decorated(module, it)) {
         return Ok(());
     }
     let is_computed_with = computed_with(module);

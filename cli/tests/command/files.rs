@@ -20,6 +20,14 @@ fn a_failure_leaves_the_folder_as_it_was() {
 }
 
 #[test]
+fn a_binary_does_not_replace_a_source() {
+    let folder = Folder::new();
+    let before = folder.read("in.spvasm");
+    assert!(folder.fail(1, "asm in.spvasm -o in.spvasm").contains("in.spvasm is named as text"));
+    assert_eq!(folder.read("in.spvasm"), before);
+}
+
+#[test]
 fn a_file_is_replaced_in_one_step_and_keeps_its_permissions() {
     let folder = Folder::new();
     let [new, text, twin] = ["in.spv", "in.spvasm", "twin"].map(|name| folder.0.path().join(name));
