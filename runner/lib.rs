@@ -31,7 +31,6 @@ mod buffer;
 mod device;
 mod driver;
 mod error;
-mod float_format;
 mod interpreter;
 mod kernel;
 mod launch;
@@ -47,7 +46,6 @@ pub use arguments::{Arguments, Constant};
 pub use buffer::Buffer;
 pub use device::{Device, DeviceKind, Options};
 pub use error::{Api, DriverError, FaultKind, RunError};
-pub use float_format::FloatFormat;
 pub use kernel::{Kernel, Report};
 pub use program::Program;
 

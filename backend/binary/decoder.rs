@@ -104,7 +104,7 @@ impl NumberType {
     }
 
     /// The type that an `OpTypeInt` or `OpTypeFloat` with these operands declares.
-    pub fn declared_by(op: Op, operands: &[u32]) -> Option<Self> {
+    pub(crate) fn declared_by(op: Op, operands: &[u32]) -> Option<Self> {
         let width = u16::try_from(*operands.first()?).ok()?;
         match (op, &operands[1..]) {
             (Op::TypeInt, [0]) => Some(Self::Unsigned(width)),

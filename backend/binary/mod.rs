@@ -2,6 +2,7 @@
 
 mod decoder;
 mod encoder;
+mod float_format;
 mod id_map;
 #[cfg(feature = "rspirv")]
 mod rspirv;
@@ -22,6 +23,8 @@ mod methods {
 pub use self::rspirv::{from_rspirv, to_rspirv};
 pub use decoder::{Decoder, Instruction, NumberType, Operand, Str};
 pub use encoder::Encoder;
+pub use float_format::FloatFormat;
+pub(crate) use float_format::Rounding;
 pub(crate) use id_map::IdMap;
 #[cfg(feature = "encoder")]
 pub use methods::*;

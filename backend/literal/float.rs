@@ -4,21 +4,11 @@ use alloc::string::String;
 use core::fmt::Write;
 
 use super::{Dialect, Fault, describe, split_sign, strip_hex_prefix};
-use crate::binary::NumberType;
-use crate::spirv::FPEncoding;
+use crate::binary::{FloatFormat, NumberType, Rounding};
 use crate::{Error, ErrorKind, Result};
 
-/// A sign bit, a biased exponent and a fraction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Format {
-    exponent_bits: u32,
-    fraction_bits: u32,
-}
-
-const SINGLE: Format = Format { exponent_bits: 8, fraction_bits: 23 };
-const DOUBLE: Format = Format { exponent_bits: 11, fraction_bits: 52 };
-/// It has no infinity: its top exponent holds ordinary numbers, and one NaN.
-const E4M3: Format = Format { exponent_bits: 4, fraction_bits: 3 };
+const SINGLE: FloatFormat = FloatFormat::SINGLE;
+const DOUBLE: FloatFormat = FloatFormat::DOUBLE;
 
 /// `significand` × 2^`exponent`.
 #[derive(Clone, Copy)]
@@ -27,23 +17,15 @@ struct Magnitude {
     exponent: i64,
 }
 
-impl Format {
-    pub fn of(ty: NumberType) -> Result<Self> {
-        let exponent_bits = match ty {
-            NumberType::EncodedFloat(8, FPEncoding::Float8E4M3EXT) => 4,
-            NumberType::Float(16) | NumberType::EncodedFloat(8, FPEncoding::Float8E5M2EXT) => 5,
-            NumberType::Float(32) | NumberType::EncodedFloat(16, FPEncoding::BFloat16KHR) => 8,
-            NumberType::Float(64) => 11,
-            _ => {
-                let needed = "half, single, double, bfloat16, E4M3 or E5M2";
-                return Err(Error::mismatch(ErrorKind::Unsupported, format_args!("a {}", describe(ty)), needed));
-            }
+impl FloatFormat {
+    pub(super) fn of(ty: NumberType) -> Result<Self> {
+        let format = match ty {
+            NumberType::Float(width) => Self::new(width.into(), None),
+            NumberType::EncodedFloat(width, encoding) => Self::new(width.into(), Some(encoding)),
+            _ => None,
         };
-        Ok(Self { exponent_bits, fraction_bits: ty.width() - 1 - exponent_bits })
-    }
-
-    fn sign_bit(self) -> u64 {
-        1 << (self.exponent_bits + self.fraction_bits)
+        let needed = "half, single, double, bfloat16, E4M3 or E5M2";
+        format.ok_or_else(|| Error::mismatch(ErrorKind::Unsupported, format_args!("a {}", describe(ty)), needed))
     }
 
     fn smallest_normal(self) -> u64 {
@@ -54,49 +36,20 @@ impl Format {
         self.sign_bit() - self.smallest_normal()
     }
 
-    fn largest_finite(self) -> u64 {
-        if self == E4M3 { self.sign_bit() - 2 } else { self.infinity() - 1 }
+    fn magnitude(self, bits: u64) -> Magnitude {
+        let (significand, exponent) = self.split(bits);
+        Magnitude { significand, exponent: exponent.into() }
     }
 
-    /// The power of two that the lowest bit of a subnormal stands for.
-    fn lowest_exponent(self) -> i64 {
-        2 - (1 << (self.exponent_bits - 1)) - i64::from(self.fraction_bits)
+    /// What is too large gives at least the sign bit.
+    fn bits(self, Magnitude { significand, exponent }: Magnitude, dialect: Dialect) -> u64 {
+        self.join(significand, exponent, if dialect == Dialect::Plain { Rounding::Nearest } else { Rounding::Inward })
     }
 
-    /// What unsigned bits stand for, taking the top exponent for an ordinary one.
-    fn decode(self, bits: u64) -> Magnitude {
-        let steps = (bits >> self.fraction_bits).saturating_sub(1);
-        Magnitude { significand: bits - (steps << self.fraction_bits), exponent: self.lowest_exponent() + steps as i64 }
-    }
-
-    /// The reverse of [`decode`](Self::decode). What is too large gives at least [`sign_bit`](Self::sign_bit).
-    fn encode(self, Magnitude { significand, exponent }: Magnitude, dialect: Dialect) -> u64 {
-        let Some(top) = significand.checked_ilog2() else { return 0 };
-        let unit = (exponent + i64::from(top) - i64::from(self.fraction_bits)).max(self.lowest_exponent());
-        // Fixed point, with 64 bits below the unit.
-        let scaled = match exponent - unit + 64 {
-            shift @ 0.. => u128::from(significand) << shift,
-            _ => 0,
-        };
-        let (kept, dropped) = ((scaled >> 64) as u64, scaled as u64);
-        let rounds_up = dialect == Dialect::Plain && (dropped | kept & 1) > 1 << 63;
-        let steps = (unit - self.lowest_exponent()).min(1 << self.exponent_bits) as u64;
-        (steps << self.fraction_bits) + kept + u64::from(rounds_up)
-    }
-
-    /// The bits of the nearest value. What is too large gives an infinity, or E4M3's NaN.
-    pub fn round(self, value: f64) -> u64 {
-        let bits = match self.encode(DOUBLE.decode(value.abs().to_bits()), Dialect::Plain) {
-            _ if value.is_nan() => (self.largest_finite() + 1) | self.smallest_normal() >> 1,
-            bits => bits.min(self.largest_finite() + 1),
-        };
-        if value.is_sign_negative() { bits | self.sign_bit() } else { bits }
-    }
-
-    pub fn parse(self, text: &str, dialect: Dialect) -> Result<u64, Fault> {
+    pub(super) fn parse(self, text: &str, dialect: Dialect) -> Result<u64, Fault> {
         let (negative, unsigned) = split_sign(text);
         let bits = match strip_hex_prefix(unsigned) {
-            Some(digits) => match self.encode(parse_hex(digits).ok_or(Fault::Malformed)?, dialect) {
+            Some(digits) => match self.bits(parse_hex(digits).ok_or(Fault::Malformed)?, dialect) {
                 bits if bits < self.sign_bit() => bits,
                 _ if dialect == Dialect::Assembly => self.infinity(),
                 _ => return Err(Fault::OutOfRange),
@@ -116,24 +69,24 @@ impl Format {
             false => (DOUBLE, text.parse().map(f64::to_bits)),
         };
         let exact = bits.map_err(|_| Fault::Malformed)?;
-        let bits = self.encode(source.decode(exact), dialect);
+        let bits = self.bits(source.magnitude(exact), dialect);
         // For E4M3 alone, spirv-as refuses what would round down to the largest value.
         let is_refused =
-            (self, source) == (E4M3, SINGLE) && exact > source.encode(self.decode(self.largest_finite()), dialect);
-        if bits <= self.largest_finite() && !is_refused { Ok(bits) } else { Err(Fault::OutOfRange) }
+            !self.has_infinity && source == SINGLE && exact > source.bits(self.magnitude(self.largest_bits()), dialect);
+        if bits <= self.largest_bits() && !is_refused { Ok(bits) } else { Err(Fault::OutOfRange) }
     }
 
-    pub fn print(self, bits: u64, dialect: Dialect, out: &mut String) {
+    pub(super) fn print(self, bits: u64, dialect: Dialect, out: &mut String) {
         if bits & self.sign_bit() != 0 {
             out.push('-');
         }
         let bits = bits & (self.sign_bit() - 1);
-        let magnitude = self.decode(bits);
-        let value = f64::from_bits(DOUBLE.encode(magnitude, dialect));
+        let magnitude = self.magnitude(bits);
+        let value = f64::from_bits(DOUBLE.bits(magnitude, dialect));
         let is_subnormal = (1..self.smallest_normal()).contains(&bits);
         let most_digits = if self == DOUBLE { 17 } else { 9 };
         match dialect {
-            _ if bits > self.largest_finite() => print_hex(magnitude, out),
+            _ if bits > self.largest_bits() => print_hex(magnitude, out),
             Dialect::Assembly if is_subnormal || !matches!(self, SINGLE | DOUBLE) => print_hex(magnitude, out),
             Dialect::Assembly => print_decimal(value, most_digits, most_digits, out),
             Dialect::Plain => {

@@ -18,7 +18,8 @@ pub(crate) use integer::{parse_word, print_word};
 pub(crate) use spelling::{excerpt, unknown_name};
 pub(crate) use string::{quote, unquote};
 
-use crate::binary::NumberType;
+use crate::binary::{FloatFormat, NumberType};
+use crate::spirv::FPRoundingMode;
 use crate::{Error, ErrorKind, Result};
 
 /// The conventions for numbers.
@@ -36,7 +37,7 @@ pub(crate) fn parse_number(text: &str, ty: NumberType, dialect: Dialect, out: &m
     match ty {
         NumberType::Unsigned(_) | NumberType::Signed(_) => integer::parse(text, ty, dialect, out),
         _ => {
-            let bits = float::Format::of(ty)?.parse(text, dialect).map_err(|fault| fault.error(text, ty))?;
+            let bits = FloatFormat::of(ty)?.parse(text, dialect).map_err(|fault| fault.error(text, ty))?;
             out.extend_from_slice(&[bits as u32, (bits >> 32) as u32][..ty.words()]);
             Ok(())
         }
@@ -52,7 +53,7 @@ pub(crate) fn print_number(words: &[u32], ty: NumberType, dialect: Dialect, out:
         NumberType::Signed(_) => integer::print(words, true, out),
         _ => {
             let bits = words.iter().rfold(0, |high, &word| high << 32 | u64::from(word));
-            float::Format::of(ty)?.print(bits, dialect, out);
+            FloatFormat::of(ty)?.print(bits, dialect, out);
         }
     }
     Ok(())
@@ -60,7 +61,7 @@ pub(crate) fn print_number(words: &[u32], ty: NumberType, dialect: Dialect, out:
 
 /// The bits of the float of type `ty` that is nearest to `value`.
 pub(crate) fn round_float(value: f64, ty: NumberType) -> Result<u64> {
-    Ok(float::Format::of(ty)?.round(value))
+    Ok(FloatFormat::of(ty)?.encode(value, FPRoundingMode::RTE))
 }
 
 /// Why some text is no number of a type.

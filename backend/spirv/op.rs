@@ -123,7 +123,7 @@ impl Op {
 
     /// Whether `count` ids and nothing else fill its slots. Most instructions are read this way, without a walk.
     #[inline]
-    pub const fn takes_ids(self, count: usize) -> bool {
+    pub(crate) const fn takes_ids(self, count: usize) -> bool {
         let (fewest, most) = self.info().id_counts;
         fewest as usize <= count && count <= most as usize
     }
@@ -141,7 +141,7 @@ impl Op {
 
     /// Whether it declares a type that a module may hold only once: any but an aggregate or a pointer.
     #[inline]
-    pub fn is_unique_type(self) -> bool {
+    pub(crate) fn is_unique_type(self) -> bool {
         let is_aggregate =
             matches!(self, Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX);
         self.is_type() && !is_aggregate && !matches!(self, Op::TypePointer | Op::TypeUntypedPointerKHR)

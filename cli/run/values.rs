@@ -6,10 +6,10 @@ use std::fmt::Write;
 use std::iter;
 
 use num_bigint::{BigInt, Sign};
+use spirvgen::binary::FloatFormat;
 use spirvgen::ir::{Layouts, Part, TypeKind};
 use spirvgen::spirv::FPRoundingMode;
 use spirvgen::{Module, Type};
-use spirvgen_runner::FloatFormat;
 
 use super::inputs::{Input, Role};
 

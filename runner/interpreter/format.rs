@@ -7,12 +7,12 @@ use std::ops::{BitAnd, BitOr, BitXor, Not, Shl, Shr};
 
 use num_bigint::{BigInt, BigUint};
 use num_traits::{One, Signed};
+use spirvgen::binary::FloatFormat;
 use spirvgen::ir::TypeKind;
 use spirvgen::spirv::FPRoundingMode;
 use spirvgen::{Module, Type};
 
 use super::datum::Datum;
-use crate::FloatFormat;
 
 /// The type of a scalar, or of each lane of a vector. A bool is a 1-bit integer, and a pointer a 64-bit one.
 #[derive(Clone, Copy, Debug)]

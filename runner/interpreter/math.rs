@@ -22,11 +22,11 @@ mod vector;
 
 use num_bigint::BigInt;
 use num_traits::FromPrimitive;
+use spirvgen::binary::FloatFormat;
 
 use super::datum::Datum;
 use super::format::Format;
 use super::inst::{Inst, Lane};
-use crate::FloatFormat;
 
 /// One lane of the result of an operation that works lane by lane.
 pub(super) fn lanewise(lane: &Lane) -> Option<Datum> {

@@ -1,9 +1,9 @@
 //! The instructions that mix the lanes of vectors or matrices: products, geometry, packing and shuffles.
 
 use num_bigint::BigInt;
+use spirvgen::binary::FloatFormat;
 use spirvgen::spirv::{FPRoundingMode, Op, glsl, opencl};
 
-use crate::FloatFormat;
 use crate::interpreter::composite::bitcast;
 use crate::interpreter::datum::Datum;
 use crate::interpreter::format::{Format, mask, sign_extend};

@@ -4,6 +4,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use num_bigint::{BigInt, BigUint};
 use num_traits::FromPrimitive;
+use spirvgen::binary::FloatFormat;
 use spirvgen::spirv::{Decoration, FPRoundingMode, Op};
 
 use super::datum::Datum;
@@ -11,7 +12,6 @@ use super::fault::{Result, undefined};
 use super::format::{Exact, mask, sign_extend};
 use super::inst::Lane;
 use super::math;
-use crate::FloatFormat;
 
 /// One lane of the result of any instruction that works lane by lane.
 #[inline]

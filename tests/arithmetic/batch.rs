@@ -1,10 +1,11 @@
 //! Many cases in one kernel. Each invocation has a record in one buffer, with every case's operands and results.
 
 use num_bigint::BigUint;
+use spirvgen::binary::FloatFormat;
 use spirvgen::ir::{LayoutRules, Layouts, Part, TypeKind};
 use spirvgen::spirv::{Class, Op};
 use spirvgen::{Api, Module, Target, Type};
-use spirvgen_runner::{Arguments, Buffer, Device, FloatFormat, Program};
+use spirvgen_runner::{Arguments, Buffer, Device, Program};
 use spirvgen_testkit::assert_valid;
 
 use crate::operands::{Sample, is_exact, ones};

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use num_bigint::BigUint;
+use spirvgen::binary::FloatFormat;
 use spirvgen::spirv::{Class, FPRoundingMode, Op, Term};
-use spirvgen_runner::FloatFormat;
 
 use crate::table::{Case, Number};
 

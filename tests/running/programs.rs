@@ -3,8 +3,9 @@
 use std::fmt::Write;
 
 use spirvgen::Target;
+use spirvgen::binary::FloatFormat;
 use spirvgen::spirv::FPRoundingMode;
-use spirvgen_runner::{Arguments, Device, FloatFormat};
+use spirvgen_runner::{Arguments, Device};
 use spirvgen_testkit::parse;
 
 use crate::results;

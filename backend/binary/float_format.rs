@@ -1,14 +1,23 @@
 //! Floats of every width and encoding, as bits.
 
-use spirvgen::spirv::{FPEncoding, FPRoundingMode};
+use crate::spirv::{FPEncoding, FPRoundingMode};
 
 /// The encoding of a float type: a sign, an exponent and a fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatFormat {
     exponent_bits: u8,
-    fraction_bits: u8,
+    pub(crate) fraction_bits: u8,
     /// Without infinities, the highest exponent holds numbers too, and only all ones is a NaN.
-    has_infinity: bool,
+    pub(crate) has_infinity: bool,
+}
+
+/// Where a magnitude goes that lies between two of a format's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    /// On a tie, to the even one.
+    Nearest,
+    Inward,
+    Outward,
 }
 
 impl FloatFormat {
@@ -38,12 +47,14 @@ impl FloatFormat {
         })
     }
 
-    fn sign_bit(self) -> u64 {
+    #[inline]
+    pub(crate) fn sign_bit(self) -> u64 {
         1 << (self.exponent_bits + self.fraction_bits)
     }
 
     /// The bits of the largest finite number. The next ones are infinity, or else the NaN.
-    fn largest_bits(self) -> u64 {
+    #[inline]
+    pub(crate) fn largest_bits(self) -> u64 {
         self.sign_bit() - if self.has_infinity { 1 << self.fraction_bits } else { 1 } - 1
     }
 
@@ -53,17 +64,20 @@ impl FloatFormat {
     }
 
     /// The largest finite number.
-    pub(crate) fn largest(self) -> f64 {
+    #[must_use]
+    pub fn largest(self) -> f64 {
         self.decode(self.largest_bits())
     }
 
     /// The smallest positive number that is not subnormal.
-    pub(crate) fn least_normal(self) -> f64 {
+    #[must_use]
+    pub fn least_normal(self) -> f64 {
         self.decode(1 << self.fraction_bits)
     }
 
-    /// The magnitude of a finite number, as an integer and the power of two to multiply it by.
-    fn split(self, bits: u64) -> (u64, i32) {
+    /// The magnitude, as an integer and the power of two to multiply it by. The top exponent counts as any other.
+    #[inline]
+    pub(crate) fn split(self, bits: u64) -> (u64, i32) {
         let magnitude = bits & (self.sign_bit() - 1);
         let steps = (magnitude >> self.fraction_bits).saturating_sub(1);
         (magnitude - (steps << self.fraction_bits), self.least_exponent() + steps as i32)
@@ -80,7 +94,7 @@ impl FloatFormat {
         }
         let (significand, exponent) = self.split(bits);
         let magnitude = match (bits & (self.sign_bit() - 1)).saturating_sub(self.largest_bits()) {
-            0 => libm::ldexp(significand as f64, exponent),
+            0 => significand as f64 * f64::from_bits(Self::DOUBLE.join(1, exponent.into(), Rounding::Inward)),
             1 if self.has_infinity => f64::INFINITY,
             _ => f64::NAN,
         };
@@ -105,23 +119,33 @@ impl FloatFormat {
     }
 
     /// The bits of `significand` × 2 ^ `exponent`, rounded.
-    pub(crate) fn round(self, is_negative: bool, significand: u64, exponent: i32, mode: FPRoundingMode) -> u64 {
-        let sign = if is_negative { self.sign_bit() } else { 0 };
-        let Some(top) = significand.checked_ilog2() else { return sign };
-        let last_exponent = (exponent + top as i32 - i32::from(self.fraction_bits)).max(self.least_exponent());
+    #[must_use]
+    pub fn round(self, is_negative: bool, significand: u64, exponent: i32, mode: FPRoundingMode) -> u64 {
+        let rounding = match (mode, is_negative) {
+            (FPRoundingMode::RTE, _) => Rounding::Nearest,
+            (FPRoundingMode::RTN, true) | (FPRoundingMode::RTP, false) => Rounding::Outward,
+            _ => Rounding::Inward,
+        };
+        let most = self.largest_bits() + u64::from(rounding != Rounding::Inward);
+        self.join(significand, exponent.into(), rounding).min(most) | if is_negative { self.sign_bit() } else { 0 }
+    }
+
+    /// The reverse of [`split`](Self::split). What is too large even for the top exponent gives at least the sign bit.
+    pub(crate) fn join(self, significand: u64, exponent: i64, rounding: Rounding) -> u64 {
+        let Some(top) = significand.checked_ilog2() else { return 0 };
+        let least_exponent = i64::from(self.least_exponent());
+        let last_exponent = (exponent + i64::from(top) - i64::from(self.fraction_bits)).max(least_exponent);
         // Fixed point with 64 bits after the result's last one. What is shifted out of those still counts as a rest.
         let shift = last_exponent - exponent;
         let scaled = if shift > 64 { 1 } else { u128::from(significand) << (64 - shift) };
-        let (kept, rest, half) = (scaled >> 64, scaled as u64, 1 << 63);
-        let is_outward = mode == if is_negative { FPRoundingMode::RTN } else { FPRoundingMode::RTP };
-        let goes_up = match mode {
-            FPRoundingMode::RTE => rest > half || rest == half && kept % 2 == 1,
-            _ => is_outward && rest != 0,
+        let (kept, rest, half) = ((scaled >> 64) as u64, scaled as u64, 1 << 63);
+        let goes_up = match rounding {
+            Rounding::Nearest => rest > half || rest == half && kept % 2 == 1,
+            Rounding::Inward => false,
+            Rounding::Outward => rest != 0,
         };
         // The leading one, and any carry, add to the exponent.
-        let steps = (last_exponent - self.least_exponent()) as u128;
-        let bits = (steps << self.fraction_bits) + kept + u128::from(goes_up);
-        let most = self.largest_bits() + u64::from(mode == FPRoundingMode::RTE || is_outward);
-        sign | bits.min(most.into()) as u64
+        let steps = (last_exponent - least_exponent).min(1 << self.exponent_bits) as u64;
+        (steps << self.fraction_bits) + kept + u64::from(goes_up)
     }
 }
