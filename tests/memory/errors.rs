@@ -128,3 +128,19 @@ fn the_host_cannot_give_a_pointer_to_workgroup_memory_on_vulkan() {
     let text = "kernel @main(%cell: ptr<CrossWorkgroup, ptr<Workgroup, u32>>) [LocalSize 1 1 1] {\n%p = Load %cell\nStore %p 1\nReturn\n}";
     refuses(text, &Target::VULKAN_1_3, ErrorKind::Pointer, 2, &["`%p`", "Workgroup"]);
 }
+
+#[test]
+fn a_packed_struct_in_a_kernels_buffer_must_suit_vulkan() {
+    let text = "type $P [CPacked] = {u8, u32}
+        kernel @main(%p: ptr<CrossWorkgroup, $P>) { %at = AccessChain %p 1; Store %at 1; Return }";
+    assert_eq!(error(text, &Target::VULKAN_1_3.with_scalar_layout()).kind(), ErrorKind::Layout);
+    crate::lowered(text, &Target::OPENCL_2_0);
+    crate::lowered(&text.replace("u8", "u32"), &Target::VULKAN_1_0);
+}
+
+#[test]
+fn an_emulated_byte_cannot_be_behind_a_generic_pointer_on_opencl() {
+    let text = "kernel @main() { %x = Variable Generic u8; Store %x 1; Return }";
+    let target = Target::OPENCL_2_0.without(spirvgen::spirv::Capability::Int8);
+    assert_eq!(error(text, &target).kind(), ErrorKind::Unsupported);
+}

@@ -161,3 +161,12 @@ fn a_buffer_is_read_through_numbers_and_casts() {
         assert_eq!(out, [7, 8, 3]);
     });
 }
+
+#[test]
+fn a_cast_to_a_pointer_to_bytes_asks_for_them() {
+    let text = "kernel @main(%p: ptr<CrossWorkgroup, u32>) {
+        %to: ptr<CrossWorkgroup, u8> = Bitcast %p
+        %from = PtrAccessChain %to 1; %x = Load %from; Store %to %x; Return
+    }";
+    assert!(crate::lowered(text, &Target::VULKAN_1_3).contains("OpCapability Int8"));
+}

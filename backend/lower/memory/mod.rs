@@ -52,6 +52,10 @@ impl Memory {
         }
         if needs.layouts {
             self.layouts.run(work)?;
+            // Only now has a kernel's global memory become buffers.
+            if needs.check && !work.target.is_kernel && (needs.pointers || self.survey.has_kernel) {
+                self.layouts.check(work.module(), work.target)?;
+            }
         }
         if needs.physical {
             physical::lower(work, needs.check)?;

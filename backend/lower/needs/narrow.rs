@@ -100,6 +100,8 @@ impl Narrow {
                 (behind(ty), ty, aggregate.map_or(0, |aggregate| self.pointed[aggregate.index()]))
             }
             Op::UntypedVariableKHR => (module.operands(value).get(1).and_then(|data| data.ty()).map_or(0, held), ty, 0),
+            // `spirv-val` looks behind the pointers that a shader casts.
+            Op::Bitcast if !is_kernel => (0, ty, all | self.pointed[ty.index()] | self.pointed[first.index()]),
             Op::CopyMemory => (0, ty, behind(first)),
             _ if is_kernel || !(is_plain(ty) || held(ty) == 0) => (0, ty, all),
             Op::Load | Op::Store if module.pointee(first).is_none() => (all, first, 0),

@@ -82,6 +82,11 @@ impl Native {
         [8, 16, 32, 64].into_iter().find(|&container| container >= width && self.containers & container != 0)
     }
 
+    /// Whether every type is held in a value just as it lies in memory.
+    pub fn holds_as_stored(&self) -> bool {
+        self.is_kernel && [8, 16].into_iter().all(|width| self.containers & width != 0)
+    }
+
     pub fn form(&self, module: &Module, ty: Type) -> Form {
         let of_width = |width| match self.has_width(width) {
             true => Form::Native,

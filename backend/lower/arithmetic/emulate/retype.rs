@@ -55,7 +55,7 @@ impl Pass<'_> {
         let old = self.module.types();
         let recursive: Vec<_> = self.module.types().filter(|&ty| self.module.is_recursive(ty)).collect();
         for ty in old {
-            let differs = self.contents.of(ty).pieces > 0;
+            let differs = self.contents.of(ty).pieces > 0 && !self.native.holds_as_stored();
             let mut make = |variant| match self.module.is_recursive(ty) {
                 true => self.module.declare_struct(),
                 false => self.make_type(ty, variant),
@@ -242,6 +242,14 @@ impl Pass<'_> {
             TypeKind::Other(_) => {
                 let is_odd = |&part: &Type| holds(part).pieces > 0 && !is_standard(module.width(part));
                 refuse(module.members(ty).find(is_odd), "this type")
+            }
+            // A generic pointer to a local sees it as memory that others see.
+            TypeKind::Pointer(class, pointee)
+                if matches!(op, Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::GenericCastToPtrExplicit)
+                    && self.new_type(pointee, PLAIN) != self.new_type(pointee, SHARED)
+                    && class != StorageClass::CrossWorkgroup =>
+            {
+                refuse(Some(pointee), "memory behind a generic pointer")
             }
             _ if op == Op::SpecConstant => refuse(holds(ty).limbs, "a specialization constant"),
             _ if op == Op::SpecConstantOp => {
