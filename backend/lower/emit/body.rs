@@ -118,7 +118,7 @@ fn write_plain(
 ) -> Value {
     while let Some(value) = module.next(last_written)
         && let (op, operands) = (module.op(value), module.operands(value))
-        && let (&[Operand::Value(left @ right)] | &[Operand::Value(left), Operand::Value(right)]) = operands
+        && let &[Operand::Value(left @ right)] | &[Operand::Value(left), Operand::Value(right)] = operands
         && op.has_type()
         && !is_cast(op)
         && op.set() == Set::CORE

@@ -7,7 +7,7 @@ use std::slice;
 
 use spirvgen::{Module, Target};
 use spirvgen_runner::{Arguments, Device, DeviceKind, Options};
-use spirvgen_testkit::validate;
+use spirvgen_testkit::{parse, validate};
 
 use super::graph::{Shape, is_irreducible};
 use super::program::Program;
@@ -58,6 +58,15 @@ impl Comparison<'_> {
         let shader = SHADER_TARGETS[programs[0].seed as usize / BATCH % SHADER_TARGETS.len()];
         let targets = &self.device.target().map_or(vec![shader, Target::OPENCL_3_0], |target| vec![target]);
         let Err(message) = self.check(programs, targets) else { return Vec::new() };
+        // On a device that is lost or hung, every later program would fail too.
+        let idle = parse("kernel @main() [LocalSize 1 1 1] { Return }");
+        if self.device.run(&idle, "main", [1; 3], Arguments::new()).is_err() {
+            panic!(
+                "the device is gone after the {} programs from seed {}: {message}",
+                programs.len(),
+                programs[0].seed
+            );
+        }
         let check = |program: &Program| self.check(slice::from_ref(program), targets);
         let describe = |failing: &Program| {
             let small = shrink(failing.clone(), |program| check(program).is_err());
