@@ -107,3 +107,16 @@ fn the_verifier_gives_each_mistake_its_line() {
     let lines: Vec<_> = error.all().map(|error| error.place().line_column.unwrap().0).collect();
     assert_eq!(lines, [2, 3, 4], "{error}");
 }
+
+#[test]
+fn a_variable_of_another_function() {
+    let error = built(|k| {
+        let mut other = k.function("other", Type::VOID);
+        let zero = other.u32(0);
+        let variable = other.variable(zero);
+        other.ret();
+        k.get(variable);
+        k.ret();
+    });
+    check(&error, ErrorKind::Misplaced, &["in function `main`", "a variable of another function"]);
+}

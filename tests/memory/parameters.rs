@@ -205,3 +205,18 @@ fn globals_last_from_one_dispatch_to_the_next() {
         assert_eq!(counts, [10, 11]);
     });
 }
+
+#[test]
+fn a_byte_indexes_all_of_its_range() {
+    let mut module = spirvgen::Module::new();
+    let mut k = module.kernel("count", [1; 3]);
+    let (bins, byte, one) = (k.buffer(spirvgen::Type::U32), k.param(spirvgen::Type::U8), k.u32(1));
+    k.store_element(bins, byte, one);
+    k.ret();
+    crate::on_each(&module, &[Target::VULKAN_1_3, Target::OPENCL_3_0], |program| {
+        let mut bins = [0u32; 256];
+        let arguments = spirvgen_runner::Arguments::new().output(&mut bins).value(200u8);
+        program.kernel("count").unwrap().dispatch([1; 3], arguments).unwrap();
+        assert_eq!(bins.iter().position(|&count| count == 1), Some(200));
+    });
+}

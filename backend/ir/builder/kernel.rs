@@ -1,7 +1,7 @@
 //! Portable kernels: one signature that serves as an OpenCL kernel and as a Vulkan compute shader.
 
 use super::Builder;
-use crate::ir::{Module, Type, Value};
+use crate::ir::{Module, Type, TypeKind, Value};
 use crate::spirv::{ExecutionMode, ExecutionModel, Op, StorageClass};
 
 impl Module {
@@ -25,7 +25,12 @@ impl Builder<'_> {
     }
 
     /// `&pointer[index]`: the address that is `index` elements on from `pointer`.
-    pub fn element(&mut self, pointer: Value, index: Value) -> Value {
+    ///
+    /// SPIR-V reads an index as signed, so an unsigned one of under 32 bits is widened first.
+    pub fn element(&mut self, pointer: Value, mut index: Value) -> Value {
+        if let TypeKind::Int { width: ..u32::BITS, signed: false } = self.kind(self.type_of(index)) {
+            index = self.convert(Type::U32, index);
+        }
         self.fixed(Op::InBoundsPtrAccessChain, None, &[pointer.into(), index.into()])
     }
 

@@ -8,13 +8,14 @@ use alloc::vec::Vec;
 
 use super::{Builder, Edge};
 use crate::hash::HashMap;
-use crate::ir::{Block, Cfg, Item, Operand, Type, Value};
+use crate::ir::{Block, Cfg, Function, Item, Operand, Type, Value};
 use crate::spirv::Op;
 use crate::{Error, ErrorKind};
 
 /// A value that can be set again. It has no address, and costs nothing at run time but the phis that it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variable {
+    function: Function,
     index: u32,
     ty: Type,
 }
@@ -46,22 +47,23 @@ impl Variables {
         Self { count: 0, latest: HashMap::default(), parameters: HashMap::default(), phis: Vec::new(), first_operand }
     }
 
-    fn declare(&mut self, ty: Type) -> Variable {
+    fn declare(&mut self, function: Function, ty: Type) -> Variable {
         self.count += 1;
-        Variable { index: self.count, ty }
+        Variable { function, index: self.count, ty }
     }
 }
 
 impl Builder<'_> {
     /// A new variable that holds `initial` from here on. Where a path has not set it, it is undefined.
     pub fn variable(&mut self, initial: Value) -> Variable {
-        let variable = self.variables.declare(self.module.type_of(initial));
+        let variable = self.variables.declare(self.function, self.module.type_of(initial));
         self.set(variable, initial);
         variable
     }
 
     /// Gives a variable a new value, of the same type.
     pub fn set(&mut self, variable: Variable, value: Value) {
+        self.expect_own(variable);
         if self.type_of(value) != variable.ty {
             let needed = format!("`{}`, the type of the variable or block parameter", self.display(variable.ty));
             self.fail(self.wrong_value(value, needed));
@@ -77,12 +79,19 @@ impl Builder<'_> {
 
     /// The value that a variable has here.
     pub fn get(&mut self, variable: Variable) -> Value {
+        self.expect_own(variable);
         self.value_at_end(variable, self.block)
+    }
+
+    fn expect_own(&mut self, variable: Variable) {
+        if variable.function != self.function {
+            self.fail(Error::mismatch(ErrorKind::Misplaced, "a variable of another function", "one of this function"));
+        }
     }
 
     /// Adds a parameter to a block. Each edge to the block passes an argument for it: `jump(block.with(&[x]))`.
     pub fn block_param(&mut self, block: Block, ty: Type) -> Value {
-        let variable = self.variables.declare(ty);
+        let variable = self.variables.declare(self.function, ty);
         self.variables.parameters.entry(block).or_default().push(variable);
         self.add_phi(variable, block, true)
     }

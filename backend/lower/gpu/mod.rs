@@ -2,6 +2,7 @@
 //! floats behave, and what the host may specialize.
 
 mod built_ins;
+mod copies;
 mod floats;
 mod foreign;
 mod groups;
@@ -43,6 +44,7 @@ impl Gpu {
         ordering::legalize(work)?;
         floats::legalize(work)?;
         rounding::legalize(work)?;
+        copies::give_types(work)?;
         older::instructions(work)?;
         built_ins::lower(work)?;
         workgroup_size::declare(work)

@@ -68,7 +68,10 @@ pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
     } else if matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast) {
         return Some(site.replace_by(|site| convert(site, native)));
     } else if is_access_chain(op) {
-        return Some(site.replace_by(|site| again(site, ty, &|site, _, operand| index(site.builder, native, operand))));
+        let steps = matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain);
+        return Some(site.replace_by(|site| {
+            again(site, ty, &|site, position, operand| index(site.builder, native, operand, steps && position == 1))
+        }));
     }
     let fill = fill_for(op, site.subject().is(Class::SIGNED))?;
     if [site.lead, ty].iter().any(|&ty| native.form(site.builder, ty) == Form::Limbs) {
@@ -147,11 +150,11 @@ pub fn amount(builder: &mut Builder, native: Native, value: Value) -> Value {
     builder.resize(ty, value, false)
 }
 
-/// An index in a native type. SPIR-V reads one as signed.
-fn index(builder: &mut Builder, native: Native, value: Value) -> Value {
+/// An index in a native type. SPIR-V reads one as signed, but only the step of a pointer has any use for that.
+fn index(builder: &mut Builder, native: Native, value: Value, is_step: bool) -> Value {
     let (form, width) = (native.form_of(builder, value), builder.width(builder.type_of(value)));
     let ty = if width > u32::BITS && native.has_width(u64::BITS) { Type::U64 } else { Type::U32 };
-    let signed = is_standard(width) || builder.class(builder.type_of(value)) == Class::SIGNED;
+    let signed = is_step || is_standard(width) || builder.class(builder.type_of(value)) == Class::SIGNED;
     if form == Form::Native { value } else { builder.resize(ty, value, signed) }
 }
 
