@@ -6,6 +6,7 @@ use spirvgen::assembly::{assemble, disassemble};
 use spirvgen::lift::lift;
 use spirvgen::reflect::reflect;
 use spirvgen::{Compiler, Module, Target};
+use spirvgen_runner::{Arguments, Device};
 use spirvgen_testkit::parse;
 
 use crate::program::build;
@@ -15,7 +16,9 @@ const GOAL: f64 = 13.0;
 const TARGET: Target = Target::VULKAN_1_3;
 
 /// Each shape, how to make it, and its smaller size.
-const SHAPES: &[(&str, fn(u32) -> Module, u32)] = &[
+type Shape = (&'static str, fn(u32) -> Module, u32);
+
+const SHAPES: &[Shape] = &[
     ("rounds of a kernel", build, 260),
     ("types and constants", many_types, 1000),
     ("functions", many_functions, 1000),
@@ -127,5 +130,18 @@ pub fn run() {
     }
     let (_, _, size) = SHAPES[0];
     let instructions = count_instructions(build(10 * size).compile(&TARGET).unwrap().words());
+    let modules = [size, 10 * size].map(build);
+    let link = |module| spirvgen::link::Linker::new().input("kernel", module).link().unwrap();
+    line("rounds of a kernel: link", instructions, || link(&modules[0]), || link(&modules[1]));
+    let interpret = |module| {
+        let arguments = Arguments::new().input(&[1f32; 128]).input(&[0f32; 64]).value(2f32);
+        Device::interpreter().run(module, "main", [1; 3], arguments).unwrap()
+    };
+    line(
+        "rounds of a kernel: interpret 64 invocations",
+        instructions,
+        || interpret(&modules[0]),
+        || interpret(&modules[1]),
+    );
     line("rounds of a kernel: builder", instructions, || build(size), || build(10 * size));
 }

@@ -1,6 +1,6 @@
 //! Times spirvgen beside its peers, on the same work in the same run, and prints each ratio with its goal.
 //!
-//! Arguments pick the groups whose names contain them: `cargo bench -- lower decode`.
+//! Arguments pick the groups whose names contain them: `cargo bench --bench speed -- lower decode`.
 
 mod cold_build;
 mod command;
