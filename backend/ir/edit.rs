@@ -30,23 +30,34 @@ impl Module {
         wanted: impl Fn(&Module, Value) -> bool,
         mut edit: impl FnMut(&mut Builder, Value) -> Result<Edit>,
     ) -> Result<()> {
+        // Only this scan is compiled for each caller.
+        let find = |module: &Module, mut before: Value| loop {
+            match module.next(before) {
+                Some(value) if !wanted(module, value) => before = value,
+                found => break Some((before, found?)),
+            }
+        };
+        self.rewrite_found(revisit, &find, &mut edit)
+    }
+
+    /// `find` gives the next instruction to offer after a given one, as the second of a pair of neighbours.
+    fn rewrite_found(
+        &mut self,
+        revisit: bool,
+        find: &dyn Fn(&Module, Value) -> Option<(Value, Value)>,
+        edit: &mut dyn FnMut(&mut Builder, Value) -> Result<Edit>,
+    ) -> Result<()> {
         let mut has_replaced = false;
         // Functions that `edit` adds are rewritten too.
         let mut function = Function(0);
         while function.index() < self.functions.len() {
             for position in 0..self.blocks(function).len() {
                 let block = self.blocks(function)[position];
-                let mut before = block.declaration(self);
-                while let Some(value) = self.insts[before.index()].next.some() {
-                    if !wanted(self, value) {
-                        before = value;
-                        continue;
-                    }
-                    let (last, outcome) = self.edit_one(block, before, value, &mut edit)?;
+                let mut from = block.declaration(self);
+                while let Some((before, value)) = find(self, from) {
+                    let (last, outcome) = self.edit_one(block, before, value, edit)?;
                     has_replaced |= self.insts[value.index()].next == REPLACED;
-                    if !revisit || outcome == Edit::Keep {
-                        before = last;
-                    }
+                    from = if !revisit || outcome == Edit::Keep { last } else { before };
                 }
             }
             function.0 += 1;

@@ -2,6 +2,7 @@
 
 use super::Verifier;
 use crate::ir::{Module, Operand, TypeKind, Value};
+use crate::sort::Heapsort;
 use crate::spirv::{BuiltIn, Category, Class, Decoration, Enumerated, FPFastMathMode, Op, Section, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
@@ -129,7 +130,7 @@ impl Verifier {
                 .map_err(|error| module.locate_in_function(None, annotation, error))?;
         }
         if self.decorations.len() > 1 {
-            self.decorations.sort_unstable();
+            self.decorations.heapsort();
             self.check_agreement(module)?;
         }
         self.decorations.dedup_by_key(|entry| (entry.0, entry.1));

@@ -2,6 +2,7 @@
 
 use super::{EVERYWHERE, Verifier};
 use crate::ir::{EntryPoint, Item, Module, Operand, Type, Value};
+use crate::sort::Heapsort;
 use crate::spirv::{ExecutionModel, Op, Section, Set};
 use crate::{Error, ErrorKind, Result};
 
@@ -46,7 +47,7 @@ impl Verifier {
         }
         let key =
             |index: u32| (module.entry_points()[index as usize].name, module.entry_points()[index as usize].model.0);
-        self.numbers.sort_unstable_by_key(|&index| key(index));
+        self.numbers.heapsort_by_key(|&index| key(index));
         if let Some(pair) = self.numbers.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
             let entry = &module.entry_points()[pair[0].max(pair[1]) as usize];
             let found = format_args!("two {:?} entry points named {}", entry.model, module.display(entry.name));

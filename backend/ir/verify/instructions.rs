@@ -6,6 +6,7 @@ use super::images;
 use crate::ir::types::UNKNOWN_LANES;
 use crate::ir::typing::Wanted;
 use crate::ir::{Function, Module, Operand, Type, TypeKind, Value};
+use crate::sort::Heapsort;
 use crate::spirv::{Class, Op, Shape, Signature, Term, glsl, opencl};
 use crate::{Error, ErrorKind, Result};
 
@@ -313,7 +314,7 @@ impl Module {
             false
         } else {
             let mut sorted: Vec<_> = cases.collect();
-            sorted.sort_unstable_by(compare);
+            sorted.heapsort_by(|left, right| compare(left, right).is_lt());
             sorted.windows(2).any(|pair| compare(&pair[0], &pair[1]).is_eq())
         };
         if repeats {

@@ -6,6 +6,7 @@ use core::ops::Range;
 use super::{Emit, TRACKED, is_extended};
 use crate::hash::HashMap;
 use crate::ir::{EntryPoint, Function, Item, Module, Operand, Text, Value};
+use crate::sort::Heapsort;
 use crate::spirv::{Kind, Op, Section, StorageClass, Version};
 use crate::{Api, Error, ErrorKind};
 
@@ -41,10 +42,10 @@ impl Uses {
         self.entry_names.clear();
         self.entry_names
             .extend(module.entry_points().iter().map(|entry| (entry.name, entry.function.declaration(module))));
-        self.entry_names.sort_unstable();
+        self.entry_names.heapsort();
         self.entry_functions.clear();
         self.entry_functions.extend(self.entry_names.iter().map(|entry| entry.1));
-        self.entry_functions.sort_unstable();
+        self.entry_functions.heapsort();
     }
 
     pub fn begin(&mut self, function: Function) {
@@ -95,7 +96,7 @@ impl Uses {
             let theirs = part.function().map(range_of).filter(|list| list.len() <= SHORT_LIST);
             self.flat.extend(theirs.map_or(core::slice::from_ref(part), |list| &self.all[list]));
         }
-        self.flat.sort_unstable_by_key(|part| (part.function(), part.value()));
+        self.flat.heapsort_by_key(|part| (part.function(), part.value()));
         self.flat.dedup();
         self.all.resize(self.all.len().max(self.flat_start), Operand::Literal(0));
         self.ranges[function.index()] = self.all.len()..self.all.len() + self.flat.len();

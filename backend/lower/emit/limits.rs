@@ -7,6 +7,7 @@ use crate::Result;
 use crate::binary::Header;
 use crate::ir::{Item, Module, Type, TypeKind, Value};
 use crate::limits::{MAX_GLOBAL_VARIABLES, MAX_INDICES, MAX_STRUCT_DEPTH, check_limit};
+use crate::sort::Heapsort;
 use crate::spirv::Op;
 
 impl Emitter {
@@ -46,7 +47,7 @@ impl Emitter {
     fn check_depths(&self, module: &Module) -> Result<()> {
         // Ids go to a type's parts first, even where the type was declared before them.
         let mut types: Vec<Type> = module.types().filter(|ty| self.has_written(ty.declaration(module))).collect();
-        types.sort_unstable_by_key(|ty| self.ids[ty.declaration(module).index()]);
+        types.heapsort_by_key(|ty| self.ids[ty.declaration(module).index()]);
         // For each type, its levels of structs and its levels of any composite.
         let mut depths = vec![(0, 0); module.types().len()];
         for ty in types.into_iter().filter(|&ty| module.part_type(ty, 0).is_some()) {

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::ir::{Block, Function, Module, Value};
+use crate::sort::Heapsort;
 use crate::spirv::Op;
 
 /// An instruction is convergent if its name has one of these parts, which new instructions share with their kin.
@@ -54,7 +55,7 @@ impl Convergence {
     pub fn first_in(&self, module: &Module, block: Block) -> Option<Value> {
         module.instructions(block).find(|&value| {
             self.is_convergent(module.op(value))
-                || callee(module, value).is_some_and(|callee| self.functions[callee.index()])
+                || module.callee(value).is_some_and(|callee| self.functions[callee.index()])
         })
     }
 
@@ -66,12 +67,12 @@ impl Convergence {
         self.functions.resize(module.functions().len(), false);
         self.calls.clear();
         for function in module.functions() {
-            for value in module.blocks(function).iter().flat_map(|&block| module.instructions(block)) {
-                self.calls.extend(callee(module, value).map(|callee| (callee, function)));
+            for value in module.body(function) {
+                self.calls.extend(module.callee(value).map(|callee| (callee, function)));
                 self.waiting.extend(self.is_convergent(module.op(value)).then_some(function));
             }
         }
-        self.calls.sort_unstable();
+        self.calls.heapsort();
         while let Some(function) = self.waiting.pop() {
             if !core::mem::replace(&mut self.functions[function.index()], true) {
                 let calls = &self.calls[self.calls.partition_point(|call| call.0 < function)..];
@@ -79,8 +80,4 @@ impl Convergence {
             }
         }
     }
-}
-
-fn callee(module: &Module, value: Value) -> Option<Function> {
-    (module.op(value) == Op::FunctionCall).then(|| module.operands(value)[0].function())?
 }

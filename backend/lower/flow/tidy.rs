@@ -13,6 +13,7 @@ use crate::Api;
 use crate::ir::{Block, Cfg, Function, Item, Module, Operand, Operands, Tail, Type, Value};
 use crate::limits::{MAX_NESTING, MAX_SWITCH_CASES};
 use crate::lower::Environment;
+use crate::sort::Heapsort;
 use crate::spirv::Op;
 
 #[derive(Debug, Default)]
@@ -116,7 +117,9 @@ impl Tidier {
         let blocks = module.blocks_mut(function);
         blocks.retain(|&block| cfg.number(block).is_some() || self.marks.contains(block));
         if !is_in_order {
-            blocks.sort_by_key(|&block| cfg.number(block).unwrap_or(u32::MAX));
+            blocks.retain(|&block| cfg.number(block).is_none());
+            blocks.extend_from_slice(cfg.order());
+            blocks.rotate_right(cfg.order().len());
         }
         if target.is_kernel && self.nests_too_deeply(module, function) {
             cfg.order().iter().for_each(|&block| module.set_merge(block, None));
@@ -204,7 +207,7 @@ impl Tidier {
             set_end(module, block, Op::Switch, (kept[0], rest, &kept[2..]));
 
             let mut moved: Vec<_> = module.successors(rest).collect();
-            moved.sort_unstable();
+            moved.heapsort();
             moved.dedup();
             self.marks.clear(module);
             module.successors(block).for_each(|target| _ = self.marks.insert(target));

@@ -62,14 +62,9 @@ impl Calls {
     }
 }
 
-/// Every instruction in a function's blocks.
-pub(super) fn body(module: &Module, function: Function) -> impl Iterator<Item = Value> + '_ {
-    module.blocks(function).iter().flat_map(|&block| module.instructions(block))
-}
-
 /// The functions that one may run, each with the instruction that names it. Debug information runs nothing.
 fn mentions(module: &Module, function: Function) -> impl Iterator<Item = (Value, Function)> + '_ {
-    let users = body(module, function).filter(|&user| !module.op(user).set().is_extended());
+    let users = module.body(function).filter(|&user| !module.op(user).set().is_extended());
     users.flat_map(|user| module.operands(user).iter().filter_map(move |operand| Some((user, operand.function()?))))
 }
 

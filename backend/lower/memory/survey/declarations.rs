@@ -6,7 +6,6 @@ use crate::ir::layout::layout_decoration;
 use crate::ir::{Module, Type, TypeKind, Value};
 use crate::limits::MAX_TYPE_DEPTH;
 use crate::lower::Environment;
-use crate::lower::memory::calls::body;
 use crate::lower::memory::layouts::has_two_accesses;
 use crate::spirv::{Capability, Class, Decoration, Op, StorageClass, Version};
 
@@ -38,7 +37,7 @@ impl Survey {
             let mut instructions = module
                 .functions()
                 .take_while(|_| module.uses(Op::CopyMemory))
-                .flat_map(|function| body(module, function));
+                .flat_map(|function| module.body(function));
             self.needs.layouts |=
                 module.uses(Op::CopyLogical) || instructions.any(|value| has_two_accesses(module, value));
         }

@@ -84,10 +84,7 @@ impl Survey {
             && module.uses(Op::FunctionCall)
             && (target.api() != Api::Universal || self.needs.privates)
         {
-            let blocks = module.functions().flat_map(|function| module.blocks(function));
-            let calls = blocks
-                .flat_map(|&block| module.instructions(block))
-                .filter(|&value| module.op(value) == Op::FunctionCall);
+            let calls = module.code().filter(|&value| module.op(value) == Op::FunctionCall);
             calls.for_each(|call| self.note_callee(module, call));
         }
     }
