@@ -300,3 +300,30 @@ fn cooperative_matrix_multiply() {
         assert_eq!(c, expected);
     });
 }
+
+#[test]
+fn a_barrier_can_be_in_a_cycle_with_two_entries() {
+    let module = spirvgen_testkit::parse(
+        "kernel @main(%out: ptr<CrossWorkgroup, u32>, %start: u32) [LocalSize 4 1 1] {
+        ^entry:
+            %id = local_id 0; %at_left = IEqual %start 0
+            BranchConditional %at_left ^left ^right
+        ^left:
+            %a = Phi %id ^entry, %plus ^right; %k = Phi 0u32 ^entry, %turns ^right
+            %times = IMul %a 3
+            Branch ^right
+        ^right:
+            %b = Phi 0u32 ^entry, %times ^left; %l = Phi 0u32 ^entry, %k ^left
+            barrier
+            %plus = IAdd %b 1; %turns = IAdd %l 1; %more = ULessThan %turns 2
+            BranchConditional %more ^left ^done
+        ^done:
+            %at = PtrAccessChain %out %id; Store %at %plus; Return
+        }",
+    );
+    everywhere(&module, |kernel| {
+        let mut out = [0u32; 4];
+        kernel.dispatch([1; 3], Arguments::new().output(&mut out).value(0u32)).unwrap();
+        assert_eq!(out, [4, 13, 22, 31]);
+    });
+}

@@ -18,8 +18,8 @@ mod tidy;
 use alloc::vec::Vec;
 
 use super::{Environment, Work};
-use crate::Result;
 use crate::ir::{Cfg, Function, Module};
+use crate::{Api, Result};
 
 /// No block, in place of a number of the [`Cfg`]; or no entry, in place of an index.
 const NONE: u32 = u32::MAX;
@@ -57,7 +57,9 @@ impl Flow {
         self.findings.resize(function.index(), Finding::Fine);
         self.findings.push(if !self.tidier.is_tidy(module, target, function, cfg) {
             Finding::Untidy
-        } else if target.is_kernel || self.checker.is_structured(module, cfg) {
+        } else if target.is_kernel {
+            if is_tangled_kernel(target, cfg) { Finding::Unstructured } else { Finding::Fine }
+        } else if self.checker.is_structured(module, cfg) {
             Finding::Fine
         } else {
             Finding::Unstructured
@@ -93,7 +95,9 @@ impl Flow {
             } else {
                 self.tidier.run(module, target, function, cfg);
             }
-            if is_known_to_fail || !target.is_kernel && !self.checker.is_structured(module, cfg) {
+            if is_tangled_kernel(target, cfg) {
+                self.structurizer.untangle(&mut Subject { module, target, function }, cfg, &mut self.tidier)?;
+            } else if is_known_to_fail || !target.is_kernel && !self.checker.is_structured(module, cfg) {
                 self.structurizer.run(&mut Subject { module, target, function }, cfg, &mut self.tidier)?;
                 if cfg!(debug_assertions) {
                     cfg.compute(module, function);
@@ -103,6 +107,12 @@ impl Flow {
         }
         Ok(())
     }
+}
+
+/// OpenCL C leaves it to the driver whether a cycle may have several entries.
+#[inline]
+fn is_tangled_kernel(target: &Environment, cfg: &Cfg) -> bool {
+    matches!(target.api(), Api::OpenCl(_)) && !cfg.is_reducible()
 }
 
 /// Whether a pass has added a function, or changed its graph or its merges.

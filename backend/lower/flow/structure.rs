@@ -57,6 +57,20 @@ impl Structurizer {
         subject.module.check_size()
     }
 
+    /// Gives each cycle of a kernel one entry, if the function has a barrier or the like. PoCL aborts otherwise.
+    pub fn untangle(&mut self, subject: &mut Subject, cfg: &mut Cfg, tidier: &mut Tidier) -> Result<()> {
+        if !self.plan.convergence.matters_in(subject.module, subject.function) {
+            return Ok(());
+        }
+        while !cfg.is_reducible() {
+            self.dispatcher.find_tangles(cfg);
+            self.dispatcher.run(subject, cfg, &mut self.route, true)?;
+            tidier.run(subject.module, subject.target, subject.function, cfg);
+        }
+        self.reach.run(subject.module, subject.target, subject.function, cfg)?;
+        subject.module.check_size()
+    }
+
     fn flatten(&mut self, subject: &mut Subject, cfg: &Cfg, level: u32) -> Result<()> {
         self.plan.list_deeper(level, &mut self.dispatcher.members);
         let converges = self.plan.convergence.matters_in(subject.module, subject.function);
