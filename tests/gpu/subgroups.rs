@@ -204,3 +204,20 @@ fn on_vulkan_only_the_active_lanes_count() {
     check(&Device::interpreter());
     on(DeviceKind::Vulkan, check);
 }
+
+#[test]
+fn narrow_integers_need_no_extension_on_opencl() {
+    let module = spirvgen_testkit::parse(
+        "kernel @main(%data: ptr<CrossWorkgroup, vec2<i16>>) [LocalSize 2 1 1] {
+            %lane = subgroup_lane; %at = PtrAccessChain %data %lane; %x = Load %at
+            %least = subgroup_min ExclusiveScan %x
+            %first = CompositeExtract %x 0; %sum = subgroup_add Reduce %first
+            %y = CompositeInsert %sum %least 0; Store %at %y; Return
+        }",
+    );
+    crate::everywhere(&module, |kernel| {
+        let mut data = [30000i16, -5, 30000, 7];
+        kernel.dispatch([1; 3], Arguments::new().output(&mut data)).unwrap();
+        assert_eq!(data, [-5536, i16::MAX, -5536, -5]);
+    });
+}

@@ -61,6 +61,23 @@ pub fn is_subgroup(module: &Module, value: Value) -> bool {
     SUBGROUP.contains(&module.op(value))
 }
 
+/// Does a subgroup operation on 32 bits, since OpenCL has it for fewer only with an extension.
+fn through_words(builder: &mut Builder, op: Op, mut operands: [Operand; 2], position: usize) -> Value {
+    let narrow = operands[position].value().unwrap_or(Value::NONE);
+    let ty = builder.type_of(narrow);
+    let is_signed = builder.class(ty) == Class::SIGNED;
+    let word = if is_signed { Type::I32 } else { Type::U32 };
+    operands[position] = builder.convert(word, narrow).into();
+    let mut result = builder.fixed(op, None, &operands);
+    // An exclusive scan starts from an end of the wider range.
+    if is_signed && matches!(op, Op::subgroup_min | Op::subgroup_max) {
+        let top = 1i32 << (builder.width(ty) - 1);
+        let (low, high) = (builder.i32(-top), builder.i32(top - 1));
+        result = builder.clamp(result, low, high);
+    }
+    builder.convert(ty, result)
+}
+
 impl Gpu {
     pub(super) fn groups(&mut self, work: &mut Work) -> Result<()> {
         let target = work.target;
@@ -103,15 +120,24 @@ impl Gpu {
             let lane = number.unwrap_or_else(|| builder.convert(Type::U32, lane));
             builder.operands_mut(value)[1] = lane.into();
         }
-        let Some(lanes) = builder.lanes(ty).filter(|&lanes| target.is_kernel || !(2..=4).contains(&lanes)) else {
-            return Ok(Edit::Keep);
-        };
         let position = usize::from(how.is_some());
+        let is_widened = target.is_kernel
+            && builder.class(ty).meets(Class::INT)
+            && builder.width(ty) < u32::BITS
+            && native(&Subject::new(builder, target, value)).is_none();
+        let build = |builder: &mut Builder, operands: [Operand; 2]| match is_widened {
+            true => through_words(builder, op, operands, position),
+            false => builder.fixed(op, None, &operands),
+        };
+        let Some(lanes) = builder.lanes(ty).filter(|&lanes| target.is_kernel || !(2..=4).contains(&lanes)) else {
+            let operands = builder.operands(value).first_chunk().copied().filter(|_| is_widened);
+            return Ok(operands.map_or(Edit::Keep, |operands| Edit::Replace(build(builder, operands))));
+        };
         self.operands.clear();
         for lane in 0..lanes {
             let mut operands = [builder.operands(value)[0], builder.operands(value)[1]];
             operands[position] = builder.inst(Op::CompositeExtract, None, (operands[position], lane)).into();
-            self.operands.push(builder.fixed(op, None, &operands).into());
+            self.operands.push(build(builder, operands).into());
         }
         Ok(Edit::Replace(builder.fixed(Op::CompositeConstruct, Some(ty), &self.operands)))
     }
