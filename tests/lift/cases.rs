@@ -93,8 +93,10 @@ fn bfloat16_and_fp8_constants() {
     let kinds = ["16", "16 BFloat16KHR", "8 Float8E4M3EXT", "8 Float8E5M2EXT"];
     let declare = |(n, kind)| format!("%t{n} = OpTypeFloat {kind}  %k{n} = OpConstant %t{n} 1.5\n");
     let globals: String = kinds.into_iter().enumerate().map(declare).collect();
-    let body: String = (0..kinds.len()).map(|n| format!("%wide{n} = OpFConvert %float %k{n}\n")).collect();
-    let module = lifted(&shader("", &format!("%float = OpTypeFloat 32 {globals}"), &body));
+    let keep = |n| format!("%wide{n} = OpFConvert %float %k{n}  OpStore %kept %wide{n}\n");
+    let body: String = (0..kinds.len()).map(keep).collect();
+    let kept = "%float = OpTypeFloat 32  %private = OpTypePointer Private %float  %kept = OpVariable %private Private";
+    let module = lifted(&shader("", &format!("{kept} {globals}"), &body));
     assert_eq!(module.to_string().matches("1.5").count(), 4, "{module}");
 
     let compiled = compile_valid(&parse(&module.to_string()), &Target::VULKAN_1_3);

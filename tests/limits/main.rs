@@ -1,6 +1,7 @@
 //! Each limit, just below and just above. Those of one pass or one format are tested with it.
 
 mod claims;
+mod lowering;
 mod size;
 mod universal;
 

@@ -1,7 +1,7 @@
 //! Large inputs give outputs in proportion, and what would explode is refused.
 
 use spirvgen::ir::Function;
-use spirvgen::limits::{MAX_GLOBALS_BYTES, MAX_PARAMETERS, MAX_TYPE_DEPTH};
+use spirvgen::limits::{MAX_GLOBALS_BYTES, MAX_PARAMETERS};
 use spirvgen::spirv::{Op, StorageClass};
 use spirvgen::{ErrorKind, Module, Target, Type, Value};
 use spirvgen_runner::Arguments;
@@ -93,43 +93,6 @@ fn specialization_that_doubles_is_stopped() {
     let error = doubling(60).compile(&Target::VULKAN_1_3).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.message().contains("MAX_SPECIALIZED_INSTRUCTIONS"), "{error}");
-}
-
-/// A choice among ever more variables, one `Select` after another.
-fn choices(count: usize) -> Module {
-    let mut module = Module::new();
-    let mut kernel = module.kernel("main", [1, 1, 1]);
-    let (flag, mut pointer) = (kernel.param(Type::BOOL), kernel.local(Type::U32));
-    for _ in 0..count {
-        let other = kernel.local(Type::U32);
-        pointer = kernel.select(flag, pointer, other);
-    }
-    kernel.load(pointer);
-    kernel.ret();
-    module
-}
-
-#[test]
-fn a_pointer_may_have_a_thousand_places_but_not_ever_more() {
-    compile_valid(&choices(1_000), &Target::VULKAN_1_3);
-    let error = choices(10_000).compile(&Target::VULKAN_1_3).unwrap_err();
-    assert!(error.kind() == ErrorKind::Limit && error.message().contains("MAX_POINTER_STEPS"), "{error}");
-}
-
-#[test]
-fn types_nest_up_to_the_limit() {
-    let compile = |depth: usize| {
-        let mut module = Module::new();
-        let element = (0..depth).fold(Type::BOOL, |ty, _| module.array_type(ty, 1));
-        let mut kernel = module.kernel("main", [1, 1, 1]);
-        kernel.buffer(element);
-        kernel.ret();
-        module.compile(&Target::VULKAN_1_3).map(drop).map_err(|error| error.kind())
-    };
-    assert_eq!(
-        (compile(MAX_TYPE_DEPTH - 3), compile(MAX_TYPE_DEPTH + 3), compile(100_000)),
-        (Ok(()), Err(ErrorKind::Limit), Err(ErrorKind::Limit))
-    );
 }
 
 #[test]
