@@ -27,6 +27,8 @@
 
 #![no_std]
 #![forbid(unsafe_code)]
+// The tables and the binary layer have parts that only the compiler uses.
+#![cfg_attr(not(feature = "compiler"), allow(dead_code, unused_imports, unused_macros))]
 
 #[macro_use]
 extern crate alloc;
@@ -36,6 +38,7 @@ pub mod assembly;
 pub mod binary;
 mod error;
 mod hash;
+#[cfg(feature = "compiler")]
 pub mod ir;
 #[cfg(feature = "lift")]
 pub mod lift;
@@ -43,10 +46,13 @@ pub mod limits;
 #[cfg(feature = "link")]
 pub mod link;
 mod literal;
+#[cfg(feature = "compiler")]
 mod lower;
+#[cfg(feature = "compiler")]
 pub mod needs;
 #[cfg(feature = "lift")]
 pub mod reflect;
+#[cfg(feature = "compiler")]
 mod sort;
 pub mod spirv;
 mod target;
@@ -54,6 +60,8 @@ mod target;
 pub mod text;
 
 pub use error::{Error, ErrorKind, Place, Result};
+#[cfg(feature = "compiler")]
 pub use ir::{Block, Builder, Function, Module, Type, Value};
+#[cfg(feature = "compiler")]
 pub use lower::*;
 pub use target::{Api, Target};

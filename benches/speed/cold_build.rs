@@ -29,12 +29,15 @@ fn seconds(dependency: &str, profile: &str) -> f64 {
 
 pub fn run() {
     println!("\n{:<60} {:>11} {:>11}", "Cold build of a dependent crate", "spirvgen", "peer");
-    let spirvgen = format!("spirvgen = {{ path = {:?}, default-features = false }}", checkout());
     let naga = "naga = { version = '31', features = ['spv-out'] }";
     for (profile, peer, dependency, goal) in [("dev", "naga", naga, 2.0), ("release", "rspirv", "rspirv = '0.13'", 1.0)]
     {
-        let (ours, theirs) = (seconds(&spirvgen, profile), seconds(dependency, profile));
-        let (what, ratio) = (format!("{profile}, beside {peer}, goal {goal}x"), theirs / ours);
-        println!("  {what:<58} {ours:>9.1} s {theirs:>9.1} s {ratio:>6.1}x  {}", verdict(ratio >= goal));
+        let theirs = seconds(dependency, profile);
+        for feature in ["encoder", "compiler"] {
+            let choice = format!("path = {:?}, default-features = false, features = ['{feature}']", checkout());
+            let ours = seconds(&format!("spirvgen = {{ {choice} }}"), profile);
+            let (what, ratio) = (format!("{feature}, {profile}, beside {peer}, goal {goal}x"), theirs / ours);
+            println!("  {what:<58} {ours:>9.1} s {theirs:>9.1} s {ratio:>6.1}x  {}", verdict(ratio >= goal));
+        }
     }
 }
