@@ -8,11 +8,16 @@ use crate::Placement;
 use crate::ir::{self, Function, Module, Operand, Type, Value};
 use crate::spirv::{Decoration, ExecutionMode, StorageClass};
 
+/// The longest list of uses that is copied into its callers' lists.
+const SHORT_LIST: usize = 32;
+
 /// Finds the variables that each entry point uses, and reads each function just once.
 struct Uses<'a> {
     module: &'a Module,
     /// By function: the global variables and the functions that it names.
     named: Vec<Vec<Operand>>,
+    /// By function: whether [`skip_calls`](Self::skip_calls) has seen it.
+    is_flat: Vec<bool>,
     /// By declaration: the last mark that met it.
     marks: Vec<u32>,
     mark: u32,
@@ -30,7 +35,8 @@ impl Uses<'_> {
     }
 
     fn new(module: &Module) -> Uses<'_> {
-        let mut uses = Uses { module, named: Vec::new(), marks: vec![0; module.value_count()], mark: 0 };
+        let (is_flat, marks) = (vec![false; module.functions().len()], vec![0; module.value_count()]);
+        let mut uses = Uses { module, named: Vec::new(), is_flat, marks, mark: 0 };
         for function in module.functions() {
             uses.mark += 1;
             let code = module.body(function);
@@ -57,7 +63,22 @@ impl Uses<'_> {
             found.extend(named.unwrap_or_default().iter().copied().filter(&mut meets));
             position += 1;
         }
+        found.iter().rev().filter_map(|part| part.function()).for_each(|function| self.skip_calls(function));
         found.into_iter().filter_map(Operand::value).collect()
+    }
+
+    /// Lets a function name what its callees do, so that later entry points need not follow a long chain again.
+    fn skip_calls(&mut self, function: Function) {
+        if core::mem::replace(&mut self.is_flat[function.index()], true) {
+            return;
+        }
+        self.mark += 1;
+        let parts = self.named[function.index()].iter().flat_map(|part| {
+            let theirs = part.function().map(|callee| self.named[callee.index()].as_slice());
+            theirs.filter(|list| list.len() <= SHORT_LIST).unwrap_or(core::slice::from_ref(part))
+        });
+        let flat = parts.copied().filter(|&part| Self::meets(&mut self.marks, self.mark, self.module, part)).collect();
+        self.named[function.index()] = flat;
     }
 }
 
