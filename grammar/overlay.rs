@@ -57,7 +57,7 @@ const SECTIONS: &[&str] = &[
     "Code",
     "Anywhere",
 ];
-const TRAITS: &[&str] = &["terminator", "distinct", "annotation", "variable", "manual"];
+const TRAITS: &[&str] = &["terminator", "distinct", "annotation", "variable", "convergent", "manual"];
 
 /// The facts about one instruction.
 #[derive(Default)]

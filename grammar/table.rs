@@ -27,10 +27,28 @@ impl<const N: usize> Row<N> {
         })
     }
 
+    /// The instruction with a name, or the core ones that fit a pattern in which `*` stands for any text.
+    pub fn matches(&self, grammar: &Grammar, pattern: &str) -> Result<Vec<usize>, Error> {
+        if !pattern.contains('*') {
+            return Ok(vec![self.instruction(grammar, pattern)?]);
+        }
+        let core = grammar.instructions.iter().enumerate().filter(|(_, instruction)| instruction.set == 0);
+        let found: Vec<_> = core.filter(|(_, known)| fits(pattern, &known.name)).map(|(index, _)| index).collect();
+        if found.is_empty() { Err(self.error(format_args!("no instruction fits `{pattern}`"))) } else { Ok(found) }
+    }
+
     /// The instructions that one cell lists.
     pub fn instructions(&self, grammar: &Grammar, cell: usize) -> Result<Vec<usize>, Error> {
-        self.cells[cell].split_whitespace().map(|name| self.instruction(grammar, name)).collect()
+        let lists = self.cells[cell].split_whitespace().map(|pattern| self.matches(grammar, pattern));
+        Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
     }
+}
+
+fn fits(pattern: &str, name: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let (start, end) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
+    let middle = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 
 /// The rows of a file, or of every file in a folder.

@@ -36,7 +36,7 @@ pub use kind::{Enumerant, Enumerated, Kind};
 pub use layout::{Category, Layout, Quantifier, Slot};
 pub use needs::{CapabilitySet, Extension, Needs, Version};
 pub use op::{Op, Section, Set};
-pub(crate) use op_set::OpSet;
+pub(crate) use op_set::{OpSet, op_set};
 pub use registry::{VulkanEnabler, generator_name};
 pub use signature::{Class, Mapping, Shape, Signature, Term};
 pub(crate) use tables::{NeedsIndex, OP_COUNT};

@@ -216,6 +216,8 @@ traits! {
     is_annotation = ANNOTATION;
     /// Whether it declares memory, in the storage class that is its first operand.
     is_variable = VARIABLE;
+    /// Whether its result depends on which invocations run it together, as a barrier's or a derivative's does.
+    is_convergent = CONVERGENT;
 }
 
 impl Set {

@@ -78,6 +78,21 @@ impl OpSet {
     }
 }
 
+/// `op_set!(|op| op.is_type())` is the set of the instructions that pass a test. It works in a constant.
+macro_rules! op_set {
+    (|$op:ident| $is_member:expr) => {{
+        let (mut set, mut index) = ($crate::spirv::OpSet::EMPTY, 0);
+        while let Some($op) = $crate::spirv::Op::from_index(index) {
+            if $is_member {
+                set.set($op, true);
+            }
+            index += 1;
+        }
+        set
+    }};
+}
+pub(crate) use op_set;
+
 impl Default for OpSet {
     fn default() -> Self {
         Self::EMPTY

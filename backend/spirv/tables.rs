@@ -16,6 +16,7 @@ pub(super) const TERMINATOR: u16 = 1 << 6;
 pub(super) const DISTINCT: u16 = 1 << 7;
 pub(super) const ANNOTATION: u16 = 1 << 8;
 pub(super) const VARIABLE: u16 = 1 << 2;
+pub(super) const CONVERGENT: u16 = 1 << 9;
 
 /// Stands for a [`Needs`], which many items share. It is dense, so that a set of them is cheap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

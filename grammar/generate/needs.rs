@@ -66,7 +66,7 @@ fn rules(
     let (mut index, mut entries) = (Vec::new(), String::new());
     for (position, row) in table::rows::<3>(path)?.iter().enumerate() {
         for pattern in row.cells[1].split_whitespace() {
-            index.extend(instructions(grammar, row, pattern)?.into_iter().map(|op| (op, position)));
+            index.extend(row.matches(grammar, pattern)?.into_iter().map(|op| (op, position)));
         }
         let clause = |clause: &str| Ok(format!("&[{}]", join(clause.split('/').map(|text| test(grammar, row, text)))?));
         line!(entries, "    ({}, &[{}]),", outcome(row)?, join(row.cells[2].split_whitespace().map(clause))?);
@@ -81,17 +81,6 @@ fn rules(
 
 fn join(parts: impl Iterator<Item = Result<String, Error>>) -> Result<String, Error> {
     Ok(parts.collect::<Result<Vec<_>, _>>()?.join(", "))
-}
-
-/// The instruction with a name, or the core ones that fit a pattern with a `*`.
-fn instructions(grammar: &Grammar, row: &Row<3>, pattern: &str) -> Result<Vec<usize>, Error> {
-    let Some((start, end)) = pattern.split_once('*') else { return Ok(vec![row.instruction(grammar, pattern)?]) };
-    let fits = |&index: &usize| {
-        let instruction = &grammar.instructions[index];
-        instruction.set == 0 && instruction.name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
-    };
-    let found: Vec<usize> = (0..grammar.instructions.len()).filter(fits).collect();
-    if found.is_empty() { Err(row.error(format_args!("no instruction fits `{pattern}`"))) } else { Ok(found) }
 }
 
 fn test(grammar: &Grammar, row: &Row<3>, text: &str) -> Result<String, Error> {

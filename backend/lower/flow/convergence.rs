@@ -4,26 +4,13 @@ use alloc::vec::Vec;
 
 use crate::ir::{Block, Function, Module, Value};
 use crate::sort::Heapsort;
-use crate::spirv::Op;
+use crate::spirv::{OpSet, op_set};
 
-/// An instruction is convergent if its name has one of these parts, which new instructions share with their kin.
-const FAMILIES: &[&str] = &[
-    "ControlBarrier",
-    "Group",
-    "Subgroup",
-    "CooperativeMatrix",
-    "Interlock",
-    "DPd",
-    "Fwidth",
-    "ImplicitLod",
-    "QueryLod",
-];
+const CONVERGENT: OpSet = op_set!(|op| op.is_convergent());
 
 #[derive(Debug, Default)]
 pub(super) struct Convergence {
     is_known: bool,
-    /// The convergent instructions that the module uses.
-    ops: Vec<Op>,
     /// By function. Empty if the module has no such instruction.
     functions: Vec<bool>,
     /// Pairs of a callee and a caller.
@@ -41,11 +28,7 @@ impl Convergence {
     pub fn matters_in(&mut self, module: &Module, function: Function) -> bool {
         if !core::mem::replace(&mut self.is_known, true) {
             self.functions.clear();
-            self.ops.clear();
-            self.ops.extend(
-                Op::all().filter(|&op| module.uses(op) && FAMILIES.iter().any(|part| op.name().contains(part))),
-            );
-            if !self.ops.is_empty() {
+            if module.uses_any(CONVERGENT.words()) {
                 self.find_functions(module);
             }
         }
@@ -54,13 +37,9 @@ impl Convergence {
 
     pub fn first_in(&self, module: &Module, block: Block) -> Option<Value> {
         module.instructions(block).find(|&value| {
-            self.is_convergent(module.op(value))
+            module.op(value).is_convergent()
                 || module.callee(value).is_some_and(|callee| self.functions[callee.index()])
         })
-    }
-
-    fn is_convergent(&self, op: Op) -> bool {
-        self.ops.contains(&op)
     }
 
     fn find_functions(&mut self, module: &Module) {
@@ -69,7 +48,7 @@ impl Convergence {
         for function in module.functions() {
             for value in module.body(function) {
                 self.calls.extend(module.callee(value).map(|callee| (callee, function)));
-                self.waiting.extend(self.is_convergent(module.op(value)).then_some(function));
+                self.waiting.extend(module.op(value).is_convergent().then_some(function));
             }
         }
         self.calls.heapsort();

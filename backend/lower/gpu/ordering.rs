@@ -4,7 +4,7 @@ use super::{all_values, uses_any};
 use crate::ir::{Edit, Module, Value};
 use crate::lower::{Environment, Work};
 use crate::needs::site::constant_operands;
-use crate::spirv::{Kind, MemorySemantics as Memory, Op, OpSet, Scope, Version};
+use crate::spirv::{Kind, MemorySemantics as Memory, Op, OpSet, Scope, Version, op_set};
 use crate::{Api, Error, ErrorKind, Result};
 
 pub const ACQUIRES: u32 = Memory::Acquire.0 | Memory::AcquireRelease.0;
@@ -24,14 +24,7 @@ const fn has_semantics(op: Op) -> bool {
 }
 
 /// The barriers and the atomics.
-pub const ORDERING: OpSet = {
-    let (mut set, mut index) = (OpSet::EMPTY, 0);
-    while let Some(op) = Op::from_index(index) {
-        set.set(op, has_semantics(op));
-        index += 1;
-    }
-    set
-};
+pub const ORDERING: OpSet = op_set!(|op| has_semantics(op));
 
 #[inline]
 pub fn is_present(module: &Module) -> bool {

@@ -20,16 +20,14 @@ use crate::needs::stages::Stages;
 use crate::needs::tables::CAPABILITIES;
 use crate::spirv::{
     BuiltIn, Capability, Class, Decoration, Extension, ImageOperands, Kind, MemoryAccess, MemorySemantics, NeedsIndex,
-    Op, OpSet, Scope, Set, StorageClass, Version,
+    Op, OpSet, Scope, Set, StorageClass, Version, op_set,
 };
 
 /// The instructions whose needs depend on their operands.
 const VARYING: OpSet = {
-    let (mut set, mut index, mut row) = (OpSet::EMPTY, 0, 0);
-    while let Some(op) = Op::from_index(index) {
-        set.set(op, op.is_type() || site::has_constants(op) || matches!(op, Op::Function | Op::FunctionCall));
-        index += 1;
-    }
+    let mut set =
+        op_set!(|op| op.is_type() || site::has_constants(op) || matches!(op, Op::Function | Op::FunctionCall));
+    let mut row = 0;
     while row < CAPABILITIES.index.len() {
         set.set(CAPABILITIES.index[row].0, true);
         row += 1;
@@ -40,14 +38,7 @@ const VARYING: OpSet = {
 };
 
 /// Those, and the ones for which the grammar asks something.
-const WATCHED_AT_FIRST: OpSet = {
-    let (mut set, mut index) = (OpSet::EMPTY, 0);
-    while let Some(op) = Op::from_index(index) {
-        set.set(op, VARYING.contains(op) || op.needs_index().0 != NeedsIndex::NOTHING.0);
-        index += 1;
-    }
-    set
-};
+const WATCHED_AT_FIRST: OpSet = op_set!(|op| op.needs_index().0 != NeedsIndex::NOTHING.0).or(&VARYING);
 
 /// Lists of capabilities, of which any one will do. Each is there once, with the first instruction that asked for it.
 #[derive(Debug, Default)]
