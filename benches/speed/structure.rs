@@ -13,7 +13,14 @@ use crate::report::{compare, count_instructions, heading};
 const GOAL: f64 = 10.0;
 const TARGET: Target = Target::VULKAN_1_2;
 
+/// SPIR-T recurses once for each block, which is too deep for the main thread.
+const STACK_BYTES: usize = 1 << 30;
+
 pub fn run() {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(compare_sizes).unwrap().join().unwrap();
+}
+
+fn compare_sizes() {
     heading("Read, structure and write", "SPIR-T", GOAL);
     let (mut compiler, context) = (Compiler::new(), Rc::new(spirt::Context::new()));
     for (size, rounds) in SIZES {
