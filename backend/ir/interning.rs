@@ -8,23 +8,31 @@ use hashbrown::HashTable;
 use super::{Module, Text, Type, Value};
 use crate::hash::{hash, hash_words_after};
 
-/// Indices, each with its hash, so that growing and copying the table never look at what they stand for.
+/// Indices, each with half of its hash, so that growing and copying the table never look at what they stand for.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Interned(HashTable<(u64, u32)>);
+pub(super) struct Interned(HashTable<(u32, u32)>);
 
 impl Interned {
     pub fn with_capacity(capacity: usize) -> Self {
         Self(HashTable::with_capacity(capacity))
     }
 
+    /// The table reads both ends of a hash.
     #[inline]
-    fn find(&self, code: u64, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
-        self.0.find(code, |&(other_code, other)| other_code == code && is_equal(other)).map(|entry| entry.1)
+    fn spread(code: u32) -> u64 {
+        u64::from(code) << 32 | u64::from(code)
     }
 
     #[inline]
-    fn insert(&mut self, code: u64, index: u32) {
-        self.0.insert_unique(code, (code, index), |entry| entry.0);
+    fn find(&self, code: u32, is_equal: impl Fn(u32) -> bool) -> Option<u32> {
+        self.0
+            .find(Self::spread(code), |&(other_code, other)| other_code == code && is_equal(other))
+            .map(|entry| entry.1)
+    }
+
+    #[inline]
+    fn insert(&mut self, code: u32, index: u32) {
+        self.0.insert_unique(Self::spread(code), (code, index), |entry| Self::spread(entry.0));
     }
 
     /// `clone_from` would give up a table that has grown larger than `other`'s, only to grow it again.
@@ -33,7 +41,7 @@ impl Interned {
             return self.0.clone_from(&other.0);
         }
         self.0.clear();
-        self.0.reserve(other.0.len(), |entry| entry.0);
+        self.0.reserve(other.0.len(), |entry| Self::spread(entry.0));
         other.0.iter().for_each(|&(code, index)| self.insert(code, index));
     }
 }
@@ -70,7 +78,7 @@ impl Module {
 
     /// The handle of a string.
     pub fn intern_text(&mut self, text: &str) -> Text {
-        let (texts, code) = (&mut self.texts, hash(text));
+        let (texts, code) = (&mut self.texts, hash(text) as u32);
         Text(texts.interned.find(code, |other| texts.get(other as usize) == text).unwrap_or_else(|| {
             let index = texts.len() as u32;
             texts.all.push_str(text);
@@ -91,7 +99,7 @@ impl Module {
             let lead = before ^ (self.op(part).index() as u64) << 32;
             hash_words_after(lead, self.operands(part).iter().map(|operand| operand.payload()))
         };
-        let code = annotations(latest).fold(hash_after(result_type(latest).0.into(), latest), hash_after);
+        let code = annotations(latest).fold(hash_after(result_type(latest).0.into(), latest), hash_after) as u32;
         let is_equal = |other| {
             (result_type(other), key(other)) == (result_type(latest), key(latest))
                 && annotations(other).map(key).eq(annotations(latest).map(key))

@@ -115,10 +115,13 @@ impl Compiler {
         if cfg!(debug_assertions) && !core::ptr::eq(lowered, module) {
             self.verifier.run(lowered, &mut self.cfg, |_, _| {}).expect("the passes keep the IR sound");
         }
-        self.emitter.run(lowered, target, &mut self.output)?;
-        self.emitter.check_bindings(lowered, target)?;
-        self.emitter.check_limits(lowered, self.output.words())?;
-        Ok(&self.output)
+        // Each needs a word for every value, and they take turns with one buffer.
+        core::mem::swap(&mut self.verifier.stamps, &mut self.emitter.ids);
+        let emitted = (self.emitter.run(lowered, target, &mut self.output))
+            .and_then(|()| self.emitter.check_bindings(lowered, target))
+            .and_then(|()| self.emitter.check_limits(lowered, self.output.words()));
+        core::mem::swap(&mut self.verifier.stamps, &mut self.emitter.ids);
+        emitted.map(|()| &self.output)
     }
 }
 

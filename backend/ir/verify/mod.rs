@@ -33,7 +33,7 @@ const EVERYWHERE: u32 = 1;
 #[derive(Debug, Default)]
 pub(crate) struct Verifier {
     /// For each value, the stamp of the block that defines it.
-    stamps: Vec<u32>,
+    pub stamps: Vec<u32>,
     /// The stamp of the current function's entry. Its other blocks follow by number, so no two functions share one.
     entry_stamp: u32,
     /// The blocks of the current function that have phis, which are checked when all its values have been met.

@@ -120,7 +120,6 @@ impl Emit<'_> {
     pub(super) fn entry_points(&mut self) {
         let module = self.module;
         self.state.uses.visits.clear();
-        self.state.uses.visits.resize(self.bound as usize, 0);
         for (number, entry) in (1..).zip(module.entry_points()) {
             if self.error.is_some() {
                 return;
@@ -168,6 +167,9 @@ impl Emit<'_> {
     fn visit(&mut self, part: Operand, mark: u32) {
         let Some(id) = self.tracked_id(part) else { return };
         let (module, uses) = (self.module, &mut self.state.uses);
+        if uses.visits.len() <= id as usize {
+            uses.visits.resize(id as usize + 1, 0);
+        }
         match (uses.visits[id as usize], part) {
             (visit, Operand::Function(function)) if visit == mark + 1 && self.target.api() != Api::Universal => {
                 self.recursion(function)

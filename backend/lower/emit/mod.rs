@@ -25,7 +25,7 @@ const TRACKED: u32 = 1 << 31;
 pub(super) struct Emitter {
     sections: Sections,
     /// The id of each value, and through their declarations of each type, block and function. 0 until it has one.
-    ids: Vec<u32>,
+    pub ids: Vec<u32>,
     imports: Vec<(Set, u32)>,
     /// The functions that have ids, in the order to write them.
     functions: Vec<Function>,
@@ -54,6 +54,7 @@ impl Emitter {
         }
         self.sections[Section::Code].reserve_exact(module.likely_words());
         self.ids.clear();
+        self.ids.reserve_exact(module.value_count());
         self.ids.resize(module.value_count(), 0);
         self.imports.clear();
         self.functions.clear();
