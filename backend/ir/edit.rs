@@ -20,6 +20,9 @@ pub(crate) enum Edit {
     Replace(Value),
 }
 
+/// Gives the next instruction to offer after a given one, as the second of a pair of neighbours.
+type Find<'a> = dyn Fn(&Module, Value) -> Option<(Value, Value)> + 'a;
+
 impl Module {
     /// Offers `edit` each instruction that `wanted` picks, in the order of the functions' blocks. If `revisit`, those
     /// that replace one are offered in turn. It must not add control flow: put that in a new function, and call it.
@@ -40,11 +43,10 @@ impl Module {
         self.rewrite_found(revisit, &find, &mut edit)
     }
 
-    /// `find` gives the next instruction to offer after a given one, as the second of a pair of neighbours.
     fn rewrite_found(
         &mut self,
         revisit: bool,
-        find: &dyn Fn(&Module, Value) -> Option<(Value, Value)>,
+        find: &Find,
         edit: &mut dyn FnMut(&mut Builder, Value) -> Result<Edit>,
     ) -> Result<()> {
         let mut has_replaced = false;
