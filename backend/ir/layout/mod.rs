@@ -8,7 +8,7 @@ mod rules;
 
 use alloc::vec::Vec;
 
-pub(crate) use retype::{Form, Pointer, TypeMap, layout_decoration, no_layout, too_deep};
+pub(crate) use retype::{Form, Pointer, TypeMap, layout_decoration, no_layout};
 pub use rules::{Extent, LayoutRules};
 
 use super::{Module, Operand, Type, TypeKind, Value};

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{LayoutRules, Layouts, MatrixForm, Part};
 use crate::hash::HashMap;
 use crate::ir::{Annotations, Item, Module, Operand, Type, TypeKind};
-use crate::limits::MAX_TYPE_DEPTH;
+use crate::limits::check_limit;
 use crate::spirv::{Decoration, Op, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
@@ -141,9 +141,7 @@ impl TypeMap {
         if let Some(&known) = self.known.get(&key) {
             return Ok(known);
         }
-        if depth > MAX_TYPE_DEPTH {
-            return Err(too_deep(module, ty));
-        }
+        check_limit!(depth + 1, "levels of types", MAX_TYPE_DEPTH)?;
         let mapped = match module.kind(ty) {
             TypeKind::Pointer(class, pointee) => match policy(module, ty, class, pointee) {
                 Pointer::Is(other) => other,
@@ -268,10 +266,4 @@ pub(crate) fn no_layout(module: &Module, ty: Type) -> Error {
     let needed =
         "numbers, bools and pointers under 4 GiB, with an array of open length only at the end and no empty element";
     Error::mismatch(ErrorKind::Layout, format_args!("`{}` in memory that the host can see", module.display(ty)), needed)
-}
-
-#[cold]
-pub(crate) fn too_deep(module: &Module, ty: Type) -> Error {
-    let found = format_args!("`{}` under more than {MAX_TYPE_DEPTH} levels of types", module.display(ty));
-    Error::mismatch(ErrorKind::Limit, found, "fewer")
 }

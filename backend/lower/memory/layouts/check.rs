@@ -5,9 +5,9 @@ use core::fmt::Display;
 
 use super::Conversion;
 use crate::hash::HashMap;
-use crate::ir::layout::{layout_decoration, too_deep};
+use crate::ir::layout::layout_decoration;
 use crate::ir::{Item, LayoutRules, Layouts, Module, Part, Type, TypeKind};
-use crate::limits::MAX_TYPE_DEPTH;
+use crate::limits::check_limit;
 use crate::lower::Environment;
 use crate::lower::memory::survey::is_laid_out;
 use crate::sort::Heapsort;
@@ -86,9 +86,7 @@ impl Checker<'_> {
         if let Some(&size) = self.sizes.get(&(self.filled, part)) {
             return Ok(size);
         }
-        if depth > MAX_TYPE_DEPTH {
-            return Err(too_deep(self.module, part.ty));
-        }
+        check_limit!(depth + 1, "levels of types", MAX_TYPE_DEPTH)?;
         let size = match self.module.kind(part.ty) {
             TypeKind::Struct => self.structure(part, depth)?,
             TypeKind::Array(..) | TypeKind::RuntimeArray(_) => self.array(part, depth)?,

@@ -4,9 +4,8 @@ use alloc::vec::Vec;
 
 use crate::Result;
 use crate::hash::HashMap;
-use crate::ir::layout::too_deep;
 use crate::ir::{Module, Operand, Type, TypeKind};
-use crate::limits::{MAX_TYPE_DEPTH, check_limit};
+use crate::limits::check_limit;
 use crate::spirv::{Class, StorageClass};
 
 #[derive(Debug, Default)]
@@ -65,9 +64,7 @@ impl Shapes {
 
     pub fn measure(&mut self, module: &Module, ty: Type, depth: usize) -> Result<&Shape> {
         if !self.known.contains_key(&ty) {
-            if depth > MAX_TYPE_DEPTH {
-                return Err(too_deep(module, ty));
-            }
+            check_limit!(depth + 1, "levels of types", MAX_TYPE_DEPTH)?;
             let mut shape = Shape { parts: 1, ..Shape::default() };
             shape.pointers.extend(is_followed(module, ty).then_some((0, ty)));
             let count = if module.kind(ty) == TypeKind::Struct { module.type_operands(ty).len() } else { 1 };
