@@ -51,8 +51,7 @@ impl Input {
 
     /// The library would skip a byte-order mark, but it would count as a column in messages.
     fn bytes(&self) -> &[u8] {
-        let bytes = (*self.contents).as_ref();
-        bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+        (*self.contents).as_ref().trim_prefix(BYTE_ORDER_MARK)
     }
 
     /// Whether it starts as a binary module does, in either byte order.

@@ -37,5 +37,5 @@ pub fn json_directory(directory: &Path) -> PathBuf {
 
 /// The `NAME` of `extinst.NAME.grammar.json`.
 pub(crate) fn set_stem(path: &Path) -> Option<&str> {
-    path.file_name()?.to_str()?.strip_prefix("extinst.")?.strip_suffix(".grammar.json")
+    path.file_name()?.to_str()?.strip_circumfix("extinst.", ".grammar.json")
 }

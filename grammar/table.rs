@@ -47,7 +47,7 @@ impl<const N: usize> Row<N> {
 fn fits(pattern: &str, name: &str) -> bool {
     let mut parts = pattern.split('*');
     let (start, end) = (parts.next().unwrap_or_default(), parts.next_back().unwrap_or_default());
-    let middle = name.strip_prefix(start).and_then(|rest| rest.strip_suffix(end));
+    let middle = name.strip_circumfix(start, end);
     middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
 }
 

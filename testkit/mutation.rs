@@ -190,8 +190,7 @@ pub fn mutate_text(text: &str, random: &mut Rng) -> Option<(Mutation, String)> {
         Mutation::Literal => random.choice(EDGES)?.to_string(),
         _ => (*random.choice(words)?).to_owned(),
     };
-    let start = old.as_ptr().addr() - text.as_ptr().addr();
-    let range = (new != old).then_some(start..start + old.len())?;
+    let range = text.substr_range(old).filter(|_| new != old)?;
     text.replace_range(range, &new);
     Some((mutation, text))
 }

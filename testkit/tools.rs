@@ -60,7 +60,7 @@ pub fn run_tool(tool: &str, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>,
         scope.spawn(move || stdin.write_all(input));
         child.wait_with_output().expect("the tool's output can be read")
     });
-    let message = || String::from_utf8_lossy(&[&output.stderr[..], &output.stdout].concat()).into_owned();
+    let message = || String::from_utf8_lossy_owned([&output.stderr[..], &output.stdout].concat());
     match output.status.code() {
         Some(0) => Ok(output.stdout),
         Some(_) => Err(message()),

@@ -293,7 +293,7 @@ impl<'a> Assembler<'a> {
     fn string(&mut self, token: &str) -> Result<()> {
         let is_closed =
             |inside: &&str| inside.bytes().rev().take_while(|&byte| byte == b'\\').count().is_multiple_of(2);
-        let Some(inside) = token.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(is_closed) else {
+        let Some(inside) = token.strip_circumfix('"', '"').filter(is_closed) else {
             return Err(Error::mismatch(ErrorKind::Syntax, excerpt(token), "a string that starts and ends with `\"`"));
         };
         // The line that ends just before the string, or failing that just after, shows how the file was saved.

@@ -25,7 +25,7 @@ pub fn to_rspirv(words: &[u32]) -> Result<dr::Module> {
 
 /// The words of a module that rspirv built or loaded. Fails if it has no header, or an instruction is too long.
 pub fn from_rspirv(module: &dr::Module) -> Result<Vec<u32>> {
-    let mut words = module.header.as_ref().map(Assemble::assemble).unwrap_or_default();
+    let mut words = module.header.as_ref().map_or_default(Assemble::assemble);
     Header::read(&words)?;
     for instruction in module.all_inst_iter() {
         let (start, opcode) = (words.len(), instruction.class.opcode as u32);

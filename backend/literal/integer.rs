@@ -2,6 +2,8 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::NumBuffer;
+use core::iter::repeat_n;
 
 use super::{Dialect, Fault, split_sign, strip_hex_prefix};
 use crate::Result;
@@ -20,20 +22,7 @@ pub(crate) fn parse_word(text: &str, dialect: Dialect) -> Option<u32> {
 /// Appends a number in decimal.
 #[inline]
 pub(crate) fn print_word(word: u32, out: &mut String) {
-    print_padded(word, 1, out);
-}
-
-#[inline]
-fn print_padded(mut word: u32, fewest_digits: usize, out: &mut String) {
-    let mut digits = [b'0'; WORD_DIGITS + 1];
-    let mut start = digits.len();
-    while word != 0 {
-        start -= 1;
-        digits[start] += (word % 10) as u8;
-        word /= 10;
-    }
-    // The mask changes no digit. It tells the compiler that each is one byte of UTF-8.
-    out.extend(digits[start.min(digits.len() - fewest_digits)..].iter().map(|&digit| char::from(digit & 0x7F)));
+    out.push_str(word.format_into(&mut NumBuffer::new()));
 }
 
 /// The sign, the radix and the digits.
@@ -127,8 +116,11 @@ pub(super) fn print(words: &[u32], is_signed: bool, out: &mut String) {
         groups[count] = take_low_digits(magnitude);
         count += 1;
     }
+    let mut buffer = NumBuffer::new();
     for (index, &group) in groups[..count.max(1)].iter().rev().enumerate() {
-        print_padded(group, if index == 0 { 1 } else { WORD_DIGITS }, out);
+        let digits = group.format_into(&mut buffer);
+        out.extend(repeat_n('0', if index == 0 { 0 } else { WORD_DIGITS - digits.len() }));
+        out.push_str(digits);
     }
 }
 

@@ -93,7 +93,7 @@ fn describe(ty: NumberType) -> impl Display {
 
 /// Whether `text` starts with a minus, and the rest after either sign.
 fn split_sign(text: &str) -> (bool, &str) {
-    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+    (text.starts_with('-'), text.trim_prefix(['-', '+']))
 }
 
 fn strip_hex_prefix(text: &str) -> Option<&str> {

@@ -104,7 +104,7 @@ impl Kind {
         let mut left = Some(value);
         core::iter::from_fn(move || {
             let bits = left?;
-            let part = if is_mask { bits & bits.wrapping_neg() } else { bits };
+            let part = if is_mask { bits.isolate_lowest_one() } else { bits };
             left = Some(bits ^ part).filter(|&rest| rest != 0);
             Some(part)
         })

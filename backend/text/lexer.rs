@@ -65,7 +65,7 @@ fn is_line_end(byte: u8) -> bool {
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, position: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len() }
+        Self { text, position: text.len() - text.trim_prefix('\u{feff}').len() }
     }
 
     #[inline]

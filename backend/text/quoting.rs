@@ -25,7 +25,7 @@ pub(super) fn write_name(name: &str, out: &mut String) {
 
 /// The text that a word or a string stands for. `room` is used only if there are escapes.
 pub(super) fn read<'t>(spelling: &'t str, room: &'t mut String) -> Result<&'t str> {
-    let Some(mut rest) = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
+    let Some(mut rest) = spelling.strip_circumfix('"', '"') else {
         return Ok(spelling);
     };
     if !rest.contains('\\') {

@@ -36,7 +36,7 @@ impl Input {
         let is_storage = module.decoration(ty, Decoration::BufferBlock).is_some();
         let class =
             if is_storage { Some(StorageClass::StorageBuffer) } else { module.storage_class(module.type_of(value)) };
-        Self { role, name, alias, ty, rules: class.map(LayoutRules::of).unwrap_or_default() }
+        Self { role, name, alias, ty, rules: class.map_or_default(LayoutRules::of) }
     }
 
     pub fn is_called(&self, name: &str) -> bool {

@@ -88,7 +88,7 @@ impl<'a> Workers<'a> {
         let failure = loop {
             let left = self.timeout.checked_sub(began.elapsed()).ok_or(RecvTimeoutError::Timeout);
             let line = match left.and_then(|left| worker.lines.recv_timeout(left)) {
-                Ok(line) => String::from_utf8_lossy(&line).into_owned(),
+                Ok(line) => String::from_utf8_lossy_owned(line),
                 Err(RecvTimeoutError::Disconnected) if worker.child.wait()?.code() != Some(TIMED_OUT) => {
                     break Some(format!("the test's process ended with {}", worker.child.wait()?));
                 }

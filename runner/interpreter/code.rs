@@ -216,7 +216,7 @@ impl<'m> Decoder<'m> {
         let is_new = |code: &Code, value: Value| {
             code.slots[value.index()] == NO_VALUE && module.is_global(value) && module.type_of(value) != Type::VOID
         };
-        let (mut current, mut waiting) = (Some((root, 0)).filter(|_| is_new(&self.code, root)), Vec::new());
+        let (mut current, mut waiting) = (is_new(&self.code, root).then_some((root, 0)), Vec::new());
         while let Some((value, position)) = current {
             current = match module.operands(value).get(position).filter(|_| !module.op(value).is_variable()) {
                 Some(&Operand::Value(part)) if is_new(&self.code, part) => {

@@ -166,7 +166,7 @@ fn owned_by(memory: &mut Memory, owner: Value, address: u64) -> Datum {
         false => module.storage_class(module.type_of(owner)),
     };
     memory.heap.at(address).owner = Some(owner);
-    Pointer::under(class.map(LayoutRules::of).unwrap_or_default(), address).into()
+    Pointer::under(class.map_or_default(LayoutRules::of), address).into()
 }
 
 fn input(memory: &mut Memory, variable: Value, invocation: &Invocation) -> Result<u64> {

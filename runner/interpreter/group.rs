@@ -50,8 +50,7 @@ impl Collective {
     pub fn of(module: &Module, value: Value) -> Option<Self> {
         let op = module.op(value);
         let unscoped = UNSCOPED.iter().find(|row| row.0 == op).map(|row| row.1);
-        let mapped =
-            || Some(core_form(module, op, module.type_of(value))).filter(|_| op.name().starts_with("subgroup_"));
+        let mapped = || op.name().starts_with("subgroup_").then(|| core_form(module, op, module.type_of(value)));
         if matches!(op, Op::barrier | Op::workgroup_barrier | Op::subgroup_barrier) {
             return Some(Self { is_workgroup: op != Op::subgroup_barrier, is_uniform: true, ..Self::REGROUP });
         } else if let Some(op) = unscoped.or_else(mapped) {
@@ -93,8 +92,7 @@ impl Collective {
         let (has_value, operand) = (inst.count() > first, number(first + 1));
         let ballot = |position| {
             let bits = (0..4).rfold(0, |high, word| high << 32 | u128::from(inst.datum(position).part(word).bits()));
-            Some(bits & u128::MAX.unbounded_shr(u128::BITS.saturating_sub(size)))
-                .filter(|_| inst.datum(position).is_known())
+            inst.datum(position).is_known().then_some(bits & u128::MAX.unbounded_shr(u128::BITS.saturating_sub(size)))
         };
         let or_unknown = |number: Option<u32>| number.map_or(Datum::UNKNOWN, |number| inst.result().int(number));
         let bit = |index: Option<u64>| Some((ballot(first)? >> index.filter(|&index| index < size.into())? & 1) as u32);

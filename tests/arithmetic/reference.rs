@@ -101,7 +101,7 @@ fn page() -> String {
         for (op, row) in portable(&json) {
             let names: Vec<_> =
                 row["operands"].as_array().unwrap().iter().filter_map(|it| it["name"].as_str()).collect();
-            let classes = op.signature().map(|signature| signature.classes.to_string()).unwrap_or_default();
+            let classes = op.signature().map_or_default(|signature| signature.classes.to_string());
             let [vulkan, opencl] = [false, true].map(|is_kernel| cell(op, file == "math", is_kernel));
             let meaning = row["meaning"].as_str().unwrap().replace('|', "\\|");
             writeln!(page, "| `{op}({})` | {classes} | {meaning} | {vulkan} | {opencl} |", names.join(", ")).unwrap();

@@ -86,7 +86,7 @@ fn a_workgroup_size_is_the_same_by_built_in_and_by_id() {
 fn types_that_point_to_themselves_end() {
     let found = reflect(&parse(include_str!("sample.ir")));
     let node = found.bindings[0].variable.ty;
-    assert!(matches!(found[members(&found, node)[1].ty].shape, Shape::Pointer(_, pointee) if pointee == Some(node)));
+    std::assert_matches!(found[members(&found, node)[1].ty].shape, Shape::Pointer(_, pointee) if pointee == Some(node));
     assert_eq!(found[node].size, Some(16));
 }
 

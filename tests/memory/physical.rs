@@ -41,7 +41,7 @@ fn a_linked_list_is_walked() {
         ));
         let placed = compile_valid(&module, &Target::VULKAN_1_3);
         assert_eq!(placed.parameters(0)[0].placement, Placement::Address { offset: 0 });
-        assert!(matches!(placed.parameters(0)[1].placement, Placement::Binding { .. }));
+        std::assert_matches!(placed.parameters(0)[1].placement, Placement::Binding { .. });
         on_each(&module, &VULKAN, |program| {
             let (near, far) = (Buffer::new(&[[1u64, 0], [4, 0], [2, 0]]), Buffer::new(&[3u64, 0]));
             near.set_address(8, &near, 32).unwrap();

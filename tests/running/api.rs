@@ -163,7 +163,7 @@ fn what_does_not_fit_is_explained() {
         (buffer.set_address(0, &buffer, 11).err(), "offset 11"),
         ("cuda".parse::<DeviceKind>().err(), "interp, vulkan or opencl"),
     ] {
-        assert!(matches!(&error, Some(RunError::Arguments(found)) if found.contains(message)), "{error:?}");
+        std::assert_matches!(&error, Some(RunError::Arguments(found)) if found.contains(message));
     }
 }
 

@@ -128,7 +128,7 @@ fn limits() {
     assert_fault(FaultKind::Limit, "%result = FunctionCall @forever %i", "FunctionCall", "calls that nest");
     let huge =
         results(&Device::interpreter(), 1, 1, "", "%huge = Variable Function [u64; 4000000000] \n %result = IAdd %i 0");
-    assert!(matches!(huge, Err(RunError::Fault(FaultKind::Limit, why)) if why.message().contains("bytes of memory")));
+    std::assert_matches!(huge, Err(RunError::Fault(FaultKind::Limit, why)) if why.message().contains("bytes of memory"));
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn a_test_whose_result_is_undefined_does_not_pass() {
     let module = parse("test @t { %local = Variable Function u16 \n %x = Load %local \n ReturnValue %x }");
     let device = Device::interpreter();
     for program in [device.compile(&module), device.compile_for(&module, &spirvgen::Target::OPENCL_3_0)] {
-        assert!(matches!(program.unwrap().run_test("t"), Err(RunError::Fault(FaultKind::Undefined, _))));
+        std::assert_matches!(program.unwrap().run_test("t"), Err(RunError::Fault(FaultKind::Undefined, _)));
     }
 }
 
@@ -160,5 +160,5 @@ fn a_test_whose_result_is_undefined_does_not_pass() {
 fn pointers_of_32_bits_run_until_their_bits_show() {
     let run = |body| results(&Device::interpreter(), 1, 2, "MemoryModel Physical32 OpenCL", body);
     assert_eq!(run("%result = IAdd %i 1"), Ok(vec![1, 2]));
-    assert!(matches!(run("%result: u32 = ConvertPtrToU %out"), Err(RunError::Fault(FaultKind::Unmodelled, _))));
+    std::assert_matches!(run("%result: u32 = ConvertPtrToU %out"), Err(RunError::Fault(FaultKind::Unmodelled, _)));
 }

@@ -218,8 +218,7 @@ impl Verifier {
             Err(module.locate_in_function(None, first.max(second), error))
         };
         for same_target in self.decorations.chunk_by(|left, right| left.0 == right.0) {
-            for pair in same_target.windows(2) {
-                let [(member, first_kind, first), (_, second_kind, second)] = [pair[0], pair[1]];
+            for &[(member, first_kind, first), (_, second_kind, second)] in same_target.array_windows() {
                 // Lowering drops an exact repeat, but not on a member.
                 let is_dropped = member == WHOLE && module.operands(first) == module.operands(second);
                 if first_kind == second_kind && !is_dropped {

@@ -48,8 +48,8 @@ impl Verifier {
         let key =
             |index: u32| (module.entry_points()[index as usize].name, module.entry_points()[index as usize].model.0);
         self.numbers.heapsort_by_key(|&index| key(index));
-        if let Some(pair) = self.numbers.windows(2).find(|pair| key(pair[0]) == key(pair[1])) {
-            let entry = &module.entry_points()[pair[0].max(pair[1]) as usize];
+        if let Some(&[first, second]) = self.numbers.array_windows().find(|&&[a, b]| key(a) == key(b)) {
+            let entry = &module.entry_points()[first.max(second) as usize];
             let found = format_args!("two {:?} entry points named {}", entry.model, module.display(entry.name));
             let error = Error::mismatch(ErrorKind::Definition, found, "a name for each");
             self.report(|| module.locate(entry.function.declaration(module), error));

@@ -315,7 +315,7 @@ impl Module {
         } else {
             let mut sorted: Vec<_> = cases.collect();
             sorted.heapsort_by(|left, right| compare(left, right).is_lt());
-            sorted.windows(2).any(|pair| compare(&pair[0], &pair[1]).is_eq())
+            sorted.array_windows().any(|[a, b]| compare(a, b).is_eq())
         };
         if repeats {
             Err(Error::mismatch(ErrorKind::ControlFlow, "two cases with one literal", "each literal once"))

@@ -117,7 +117,7 @@ impl Analysis<'_> {
                     self.shapes,
                     source,
                     class,
-                    Some(ty).filter(|_| holds_pointers || !self.is_kernel),
+                    (holds_pointers || !self.is_kernel).then_some(ty),
                 )?;
                 self.lists.intern(&[first])
             }
