@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Block, Function, Item, Module, Operand, Text, Type, Value};
-use crate::spirv::{ExecutionModel, FunctionControl, Op, OpSet, StorageClass};
+use crate::spirv::{Decoration, ExecutionModel, FunctionControl, Op, OpSet, StorageClass};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Debug)]
@@ -39,6 +39,21 @@ pub struct EntryPoint {
     pub interface: Vec<Value>,
     /// Whether it is a test: a `Kernel` with no parameters that returns a `u16`, which is 0 if it passes.
     pub is_test: bool,
+}
+
+impl EntryPoint {
+    /// The listed variables that stay although it may not use them.
+    pub(crate) fn kept_variables(&self, module: &Module) -> impl Iterator<Item = Value> {
+        self.interface.iter().copied().filter(|&listed| match module.storage_class(module.type_of(listed)) {
+            Some(StorageClass::Input | StorageClass::Output) => true,
+            // Workgroup blocks share their memory, so one's initializer clears the others.
+            Some(StorageClass::Workgroup) => {
+                matches!(module.operands(listed), [.., Operand::Value(_)])
+                    && module.decoration(listed, Decoration::Aliased).is_some()
+            }
+            _ => false,
+        })
+    }
 }
 
 /// Implements `Clone` so that `clone_from` keeps the buffers, which a derived one does not.

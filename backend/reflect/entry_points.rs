@@ -50,12 +50,9 @@ impl Uses<'_> {
     /// The inputs and outputs that it lists, and then the other variables that it uses.
     fn variables(&mut self, entry: &ir::EntryPoint) -> Vec<Value> {
         let module = self.module;
-        let is_interface = |variable: &&Value| {
-            matches!(module.storage_class(module.type_of(**variable)), Some(StorageClass::Input | StorageClass::Output))
-        };
         self.mark += 1;
         let mut meets = |operand: &Operand| Self::meets(&mut self.marks, self.mark, module, *operand);
-        let listed = entry.interface.iter().filter(is_interface).map(|&variable| Operand::Value(variable));
+        let listed = entry.kept_variables(module).map(Operand::Value);
         let mut found: Vec<Operand> = listed.chain([entry.function.into()]).filter(&mut meets).collect();
         let mut position = 0;
         while let Some(next) = found.get(position) {

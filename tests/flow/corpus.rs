@@ -89,7 +89,7 @@ fn run(device: &Device, words: &[u32], entry: &str, slots: &[(u32, u32)]) -> Res
     let mut random = fastrand::Rng::with_seed(4);
     let buffers = Vec::from_iter(slots.iter().map(|_| Buffer::new(&[(); 8192].map(|()| random.u32(..6)))));
     let bind = |arguments: Arguments<'static>, (&(set, binding), buffer)| arguments.bind(set, binding, buffer);
-    let arguments = slots.iter().zip(&buffers).fold(Arguments::new().push_constants(&[1_u32; 32]), bind);
+    let arguments = slots.iter().zip(&buffers).fold(Arguments::new().push_constants(&[[1_u32, 2]; 16]), bind);
     device.load(words)?.kernel(entry)?.dispatch([1; 3], arguments)?;
     buffers.iter().map(Buffer::read).collect()
 }

@@ -112,7 +112,7 @@ impl Uses {
     }
 }
 
-pub(super) fn is_input_or_output(module: &Module, variable: Value) -> bool {
+fn is_input_or_output(module: &Module, variable: Value) -> bool {
     matches!(module.storage_class(module.type_of(variable)), Some(StorageClass::Input | StorageClass::Output))
 }
 
@@ -138,8 +138,7 @@ impl Emit<'_> {
         let module = self.module;
         self.state.uses.interface.clear();
         self.state.uses.stack.clear();
-        let listed = entry.interface.iter().filter(|&&listed| is_input_or_output(module, listed));
-        for root in listed.map(|&listed| Operand::Value(listed)).chain([entry.function.into()]) {
+        for root in entry.kept_variables(module).map(Operand::Value).chain([entry.function.into()]) {
             self.visit(root, mark);
             while let Some(top) = self.state.uses.stack.last_mut() {
                 let (owner, position) = *top;

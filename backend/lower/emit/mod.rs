@@ -80,7 +80,7 @@ impl Emit<'_> {
         let module = self.module;
         for entry in module.entry_points() {
             self.function_id(entry.function);
-            for &listed in entry.interface.iter().filter(|&&listed| interface::is_input_or_output(module, listed)) {
+            for listed in entry.kept_variables(module) {
                 self.global_id(listed);
             }
         }

@@ -7,7 +7,7 @@ use super::ONE_WAY;
 use crate::ir::{EntryPoint, Function, Item, Module, Operand, Value};
 use crate::sort::Heapsort;
 use crate::spirv::stages::{StageSet, instruction_rule};
-use crate::spirv::{Kind, Op, StorageClass};
+use crate::spirv::{Kind, Op};
 
 #[derive(Debug, Default)]
 pub(super) struct Reach {
@@ -42,14 +42,6 @@ struct Node {
 /// The scope that a constant would be as a barrier's operand.
 pub(super) fn scope(module: &Module, constant: Value) -> Option<Operand> {
     Some(Operand::Enum(Kind::Scope, module.int_value(constant)?.try_into().ok()?))
-}
-
-/// The inputs and outputs that an entry point has although it may not use them.
-fn listed<'a>(module: &'a Module, entry: &'a EntryPoint) -> impl Iterator<Item = Value> + 'a {
-    let is_kept = |variable: &Value| {
-        matches!(module.storage_class(module.type_of(*variable)), Some(StorageClass::Input | StorageClass::Output))
-    };
-    entry.interface.iter().copied().filter(is_kept)
 }
 
 impl Reach {
@@ -126,7 +118,7 @@ impl Reach {
         for entry in module.entry_points() {
             let stage = StageSet::of(&[entry.model]);
             self.stages[entry.function.declaration(module).index()] |= stage;
-            listed(module, entry).for_each(|variable| self.listings[variable.index()] |= stage);
+            entry.kept_variables(module).for_each(|variable| self.listings[variable.index()] |= stage);
         }
         for &function in self.order.iter().rev() {
             let stages = self.stages[function.declaration(module).index()];
@@ -168,7 +160,8 @@ impl Reach {
 
     /// What [`gather`](Self::gather), with the same `marks`, found for an entry point.
     pub fn gathered(&self, module: &Module, entry: &EntryPoint, marks: impl Fn(Operand) -> u32) -> u32 {
-        listed(module, entry)
+        entry
+            .kept_variables(module)
             .fold(self.nodes[entry.function.index()].marks, |all, variable| all | marks(variable.into()))
     }
 
@@ -183,7 +176,8 @@ impl Reach {
     ) {
         let own = |node: &Node| self.uses[node.uses.clone()].iter().filter_map(|used| used.0.value()).filter(&wanted);
         for (index, entry) in module.entry_points().iter().enumerate() {
-            let variables = own(&self.nodes[entry.function.index()]).chain(listed(module, entry).filter(&wanted));
+            let variables =
+                own(&self.nodes[entry.function.index()]).chain(entry.kept_variables(module).filter(&wanted));
             found.extend(variables.map(|variable| (index, variable)));
         }
         let mut shared = core::mem::take(&mut self.shared);
