@@ -59,6 +59,22 @@ fn negative_remainder() {
 }
 
 #[test]
+fn rounding_of_doubles() {
+    let far = 100_000_000_000.0;
+    let sizes = [0.0, 0.25, 0.5f64.next_down(), 0.5, 0.5f64.next_up(), 1.5, 2.5, far + 0.5, far + 1.5, 1e300];
+    let numbers = Vec::from_iter(sizes.into_iter().chain([f64::INFINITY]).flat_map(|size| [size, -size]));
+    let bits = |round: fn(f64) -> f64| Vec::from_iter(numbers.iter().map(|&number| round(number).to_bits()));
+    on_each_device(|device| {
+        let check = |name, round| {
+            assert_maps!(device, &map("f64", name), bits(|number| number), numbers[..], bits(round));
+        };
+        check("trunc %a", f64::trunc);
+        check("round %a", f64::round);
+        check("round_even %a", f64::round_ties_even);
+    });
+}
+
+#[test]
 fn bit_reverse_16_and_64() {
     let (narrow, wide) = (map("vec4<u16>", "BitReverse %a"), map("u64", "BitReverse %a"));
     for module in [&narrow, &wide] {

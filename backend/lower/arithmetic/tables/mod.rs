@@ -25,10 +25,11 @@ use crate::spirv::OpSet;
 const FALLBACKS: [&Table; 4] = [&integers::FALLBACKS, &bits::FALLBACKS, &floats::FALLBACKS, &conversions::FALLBACKS];
 
 /// The tables that apply to types that the target has, in order, each with whether this target uses it.
-fn by_target(target: &Environment) -> [(&'static Table, bool); 6] {
+fn by_target(target: &Environment) -> [(&'static Table, bool); 7] {
     [
         (&repairs::ANY, true),
         (&repairs::SHADER, !target.is_kernel),
+        (&repairs::VULKAN, matches!(target.api(), Api::Vulkan(_))),
         (&repairs::OPENCL, matches!(target.api(), Api::OpenCl(_))),
         (&repairs::SELECT, target.version() < repairs::SELECT_VERSION),
         (&shortcuts::SHADER, !target.is_kernel),

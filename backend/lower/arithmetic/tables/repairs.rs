@@ -19,6 +19,18 @@ pub const SHADER: Table = rules! {
     ConvertFToU(a) if it.result_is_signed() => ConvertFToU<unsigned_result>(a);
 };
 
+/// On a processor without AVX-512, lavapipe gets `Trunc` and `RoundEven` of a double wrong.
+pub const VULKAN: Table = rules! {
+    trunc(a) if width == 64 => Select(FOrdLessThan(a, 0.0), ceil(a), floor(a));
+    round_even(a) if width == 64 => {
+        let below = floor(a);
+        let part = FSub(a, below);
+        let half = FMul(below, 0.5);
+        let is_odd_tie = LogicalAnd(FOrdEqual(part, 0.5), FOrdNotEqual(half, floor(half)));
+        Select(LogicalOr(FOrdGreaterThan(part, 0.5), is_odd_tie), ceil(a), below)
+    };
+};
+
 /// PoCL cannot build these where the two widths differ.
 pub const OPENCL: Table = rules! {
     BitCount(a) if it.result_width() != width => BitCount<T>(a);
