@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
-use spirvgen::assembly::{DisassembleOptions, disassemble};
+use spirvgen::assembly::{DisassembleOptions, disassemble_in_pieces};
 
 use crate::failure::Result;
 use crate::input::Input;
@@ -73,7 +73,15 @@ impl Arguments {
             color: self.color || (shows_color && !self.no_color),
         };
         let input = Input::read(&self.input)?;
-        let text = disassemble(&input.words()?, &options).map_err(|error| input.failure(&error))?;
-        output::write(&self.output, text.as_bytes())
+        let words = input.words()?;
+        output::write_with(&self.output, &|out| {
+            let mut written = Ok(());
+            let outcome = disassemble_in_pieces(&words, &options, |piece| {
+                if written.is_ok() {
+                    written = out.write_all(piece.as_bytes());
+                }
+            });
+            outcome.map_err(|error| io::Error::other(input.failure(&error))).and(written)
+        })
     }
 }

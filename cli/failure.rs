@@ -10,7 +10,10 @@ use spirvgen::Error;
 pub type Result<T = ()> = std::result::Result<T, Failure>;
 
 /// A finished message, in colour.
+#[derive(Debug)]
 pub struct Failure(String);
+
+impl std::error::Error for Failure {}
 
 impl Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,5 +1,6 @@
 //! Reads a file, or standard input for `-`, and places errors in it.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -69,9 +70,12 @@ impl Input {
         })
     }
 
-    pub fn words(&self) -> Result<Vec<u32>> {
+    pub fn words(&self) -> Result<Cow<'_, [u32]>> {
+        if let Ok(words @ [Header::MAGIC, ..]) = bytemuck::try_cast_slice(self.bytes()) {
+            return Ok(words.into());
+        }
         let words = match self.is_binary() || self.bytes().is_empty() {
-            true => binary::from_bytes(self.bytes()),
+            true => binary::from_bytes(self.bytes()).map(Cow::from),
             false => Err(Error::mismatch(ErrorKind::Encoding, "no magic number", "a binary SPIR-V module").at(0)),
         };
         words.map_err(|error| Failure::in_file(&error, &self.name, None))

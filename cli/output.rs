@@ -28,7 +28,8 @@ pub fn write_words(path: &Path, words: &[u32]) -> Result {
     write_with(path, &|out| words.chunks(1 << 14).try_for_each(|piece| out.write_all(&to_bytes(piece))))
 }
 
-fn write_with(path: &Path, contents: Contents) -> Result {
+/// `contents` may give up with a [`Failure`] inside its error.
+pub fn write_with(path: &Path, contents: Contents) -> Result {
     let (name, written) = if path == "-" {
         let mut stdout = io::stdout().lock();
         (Path::new("<stdout>"), contents(&mut stdout).and_then(|()| stdout.flush()))
@@ -38,9 +39,9 @@ fn write_with(path: &Path, contents: Contents) -> Result {
         (path, File::options().append(true).open(path).and_then(|mut stream| contents(&mut stream)))
     };
     match written {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Failure::new(format_args!("cannot write {}: {error}", name.display())))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error
+            .downcast()
+            .unwrap_or_else(|error| Failure::new(format_args!("cannot write {}: {error}", name.display())))),
         _ => Ok(()),
     }
 }

@@ -55,7 +55,7 @@ impl Source {
     pub fn read(path: &Path, options: lift::Options) -> Result<Self> {
         let input = Input::read(path)?;
         let (words, map) = if input.is_binary() || path.extension().is_some_and(|extension| extension == "spv") {
-            (input.words()?, None)
+            (input.words()?.into_owned(), None)
         } else if input.text()?.trim().is_empty() {
             return Err(Failure::new(format_args!("{} is empty", input.name)));
         } else if is_assembly(path, input.text()?) {

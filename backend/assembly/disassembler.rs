@@ -16,6 +16,8 @@ use crate::spirv::{Op, Section, generator_name};
 const COMMENT_COLUMN: usize = 50;
 /// The furthest that one long line pushes out the comments after it.
 const FURTHEST_COMMENT_COLUMN: usize = 256;
+/// Long enough that writes are few, and short enough to stay in the processor's cache.
+const PIECE_LENGTH: usize = 1 << 17;
 
 /// How to disassemble. Each field is the `spirv-dis` flag of that name, and the default is none of them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +47,23 @@ pub struct DisassembleOptions {
 /// The module need not be valid, so long as its instructions fit the grammar. The error has the offset of the first
 /// that does not.
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String> {
+    print(words, options, usize::MAX, &mut |_| {})
+}
+
+/// Gives `take` the text of [`disassemble`] in pieces of whole lines, so that a large one is never all in memory.
+///
+/// If there is an error, `take` may have had some of the lines before it.
+pub fn disassemble_in_pieces(words: &[u32], options: &DisassembleOptions, mut take: impl FnMut(&str)) -> Result<()> {
+    print(words, options, PIECE_LENGTH, &mut take).map(|rest| take(&rest))
+}
+
+/// Hands over the text whenever it passes `piece_length`, and returns what is left.
+fn print(
+    words: &[u32],
+    options: &DisassembleOptions,
+    piece_length: usize,
+    take: &mut dyn FnMut(&str),
+) -> Result<String> {
     let decoder = Decoder::new(words)?;
     let instructions = || {
         let mut decoder = decoder.clone();
@@ -58,7 +77,7 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
     };
     let printer = Printer {
         names: Names::new(instructions().map_while(Result::ok), decoder.header().bound, words.len(), !options.raw_id),
-        out: String::with_capacity(words.len() * 16),
+        out: String::with_capacity(piece_length.min(words.len() * 16)),
         is_indented: !options.no_indent,
         is_colored: options.color,
         invisible: 0,
@@ -83,6 +102,11 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
             body.push(instruction);
         } else {
             page.line(&instruction, 0)?;
+        }
+        if page.printer.out.len() > piece_length {
+            take(&page.printer.out);
+            page.printer.out.clear();
+            page.printer.invisible = 0;
         }
     }
     page.body(&mut body)?;

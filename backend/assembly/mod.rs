@@ -22,5 +22,5 @@ mod source_map;
 mod vocabulary;
 
 pub use assembler::{AssembleOptions, assemble, assemble_with_map};
-pub use disassembler::{DisassembleOptions, disassemble};
+pub use disassembler::{DisassembleOptions, disassemble, disassemble_in_pieces};
 pub use source_map::SourceMap;

@@ -1,5 +1,6 @@
 //! `asm` and `dis`: their flags and their messages.
 
+use spirvgen::assembly::{DisassembleOptions, disassemble};
 use spirvgen::binary::{Header, from_bytes, to_bytes};
 use spirvgen_testkit::{has_tools, spirv_as, spirv_dis};
 
@@ -15,6 +16,23 @@ fn standard_streams_and_default_names_work() {
     assert_eq!(folder.print("dis --no-header --no-indent <in.spv"), TEXT.replace("%7", "%real"));
     folder.succeed("dis in.spv -o out.spvasm");
     assert_eq!(folder.read("out.spvasm"), folder.succeed("dis - <in.spv"));
+}
+
+#[test]
+fn a_long_text_is_written_whole_or_not_at_all() {
+    let folder = Folder::new();
+    let undefined = String::from_iter((0..20_000).map(|index| format!(" %v{index} = OpUndef %7")));
+    folder.write("long.spvasm", format!("{TEXT}{undefined}"));
+    folder.succeed("asm long.spvasm");
+    folder.succeed("dis --color --offsets out.spv -o text");
+    let mut words = from_bytes(&folder.read("out.spv")).unwrap();
+    let text = disassemble(&words, &DisassembleOptions { color: true, offsets: true, ..Default::default() }).unwrap();
+    assert!(folder.read("text") == text.as_bytes());
+
+    words.pop();
+    folder.write("cut.spv", to_bytes(&words));
+    assert!(folder.fail(1, "dis cut.spv -o text").contains("cut.spv"));
+    assert!(folder.read("text") == text.as_bytes());
 }
 
 #[test]
