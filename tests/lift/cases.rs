@@ -119,3 +119,18 @@ fn groups_member_names_and_unknown_non_semantic_sets_survive() {
     }
     assert_eq!(output.matches("RelaxedPrecision").count(), 2);
 }
+
+#[test]
+fn what_a_decoration_names_comes_before_its_target() {
+    let compile = |decoration: &str| {
+        let globals = "%float = OpTypeFloat 32  %list = OpTypeRuntimeArray %uint
+            %pointer = OpTypePointer Private %list  %kept = OpVariable %pointer Private";
+        let text =
+            shader(&format!("OpDecorateId %list {decoration} %float"), globals, "%copy = OpCopyObject %pointer %kept");
+        lifted(&text).compile(&"spv1.6".parse().unwrap())
+    };
+    let compiled = compile("NodeSharesPayloadLimitsWithAMDX").unwrap();
+    let position = |op| instructions(compiled.words()).position(|found| found.op == op).unwrap();
+    assert!(position(Op::TypeFloat) < position(Op::TypeRuntimeArray));
+    assert!(compile("ArrayStrideIdEXT").unwrap_err().message().contains("a constant"));
+}

@@ -190,7 +190,8 @@ impl Verifier {
             (Decoration::BuiltIn, _) if module.op(owner).is_constant() && !is_workgroup_size(module, owner) => {
                 return Err(module.wrong_value(owner, "three integers above 0, as a workgroup size"));
             }
-            (Decoration::AlignmentId | Decoration::MaxByteOffsetId | Decoration::UniformId, &[id]) => {
+            (Decoration::AlignmentId | Decoration::MaxByteOffsetId | Decoration::UniformId, &[id])
+            | (Decoration::ArrayStrideIdEXT | Decoration::OffsetIdEXT, &[id]) => {
                 module.expect_constant(id.value().ok_or_else(|| module.wrong_kind(id, "a constant"))?)?
             }
             // Tools take this one for no offset at all.

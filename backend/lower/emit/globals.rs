@@ -72,18 +72,18 @@ impl Emit<'_> {
         if seen == 0 && module.op(value).has_type() && is_missing(ty) {
             return Some((0, ty));
         }
-        let among_operands = (seen.max(1)..end + 1).find_map(|position| match operands[position - 1] {
-            Operand::Type(ty) => Some((position, ty.declaration(module))).filter(|found| is_missing(found.1)),
-            Operand::Value(used) if is_missing(used) => Some((position, used)),
-            _ => None,
-        });
-        // The constants in a decoration must come before its target.
+        let named = |operand: &Operand| match *operand {
+            Operand::Type(ty) => Some(ty.declaration(module)),
+            _ => operand.value(),
+        };
+        let among_operands = (seen.max(1)..end + 1)
+            .find_map(|position| Some((position, named(&operands[position - 1]).filter(|&used| is_missing(used))?)));
+        // What a decoration names must come before its target.
         among_operands.or_else(|| {
             let takes_ids = module.uses(Op::DecorateId) || module.uses(Op::MemberDecorateIdEXT);
             let parameters =
                 takes_ids.then(|| module.annotations(value))?.flat_map(|annotation| module.operands(annotation));
-            let is_missing = |&used: &Value| module.op(used).is_constant() && self.state.ids[used.index()] == 0;
-            Some((end, parameters.filter_map(|parameter| parameter.value()).find(is_missing)?))
+            Some((end, parameters.filter_map(named).find(|used| self.state.ids[used.index()] == 0)?))
         })
     }
 
