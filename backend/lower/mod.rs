@@ -98,7 +98,7 @@ impl Compiler {
         let (copy, cfg, output) = (&mut self.copy, &mut self.cfg, &mut self.output);
         let work = &mut Work { input: module, copy, is_copied: false, target, cfg, output };
         self.flow.tidy(work)?;
-        texel_buffers::run(work);
+        texel_buffers::run(work)?;
         self.debug.run(work)?;
         self.stages.run(work)?;
         self.gpu.run(work)?;

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use super::Work;
+use crate::Result;
 use crate::ir::{Item, Module, Type, TypeKind, Value};
 use crate::spirv::{Dim, Op, Version};
 
@@ -12,11 +13,11 @@ fn buffer_image(module: &Module, ty: Type) -> Option<Type> {
     module.type_operands(image).contains(&Dim::Buffer.into()).then_some(image)
 }
 
-pub(super) fn run(work: &mut Work) {
+pub(super) fn run(work: &mut Work) -> Result<()> {
     let module = work.module();
     let applies = work.target.version() >= Version::V1_6 && module.uses(Op::TypeSampledImage);
     if !applies || module.types().all(|ty| buffer_image(module, ty).is_none()) {
-        return;
+        return Ok(());
     }
     let module = work.module_mut();
     let mut new_types: Vec<Option<Type>> = Vec::new();
@@ -41,6 +42,8 @@ pub(super) fn run(work: &mut Work) {
             module.set_operands(value, image);
         }
     }
+    // Any use that needed the sampler after all is now ill-typed.
+    module.verify()
 }
 
 fn with_part(module: &mut Module, ty: Type, part: Type) -> Type {

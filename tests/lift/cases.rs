@@ -134,3 +134,20 @@ fn what_a_decoration_names_comes_before_its_target() {
     assert!(position(Op::TypeFloat) < position(Op::TypeRuntimeArray));
     assert!(compile("ArrayStrideIdEXT").unwrap_err().message().contains("a constant"));
 }
+
+#[test]
+fn a_buffer_has_no_sampler_to_use() {
+    let using = |instruction: &str| {
+        parse(&format!(
+            "%texels = Variable UniformConstant SampledImage<Image<f32, Buffer, 0, 0, 0, 1, Unknown>>
+            entry Fragment @main
+            fn @main() {{ %both = Load %texels; %used: {instruction}; Return }}"
+        ))
+    };
+    let error = using("vec4<f32> = ImageSampleImplicitLod %both 0f32").verify().unwrap_err();
+    assert!(error.message().contains("no buffer"), "{error}");
+
+    let packed = using("{SampledImage<Image<f32, Buffer, 0, 0, 0, 1, Unknown>>} = CompositeConstruct %both");
+    packed.verify().unwrap();
+    assert_eq!(packed.compile(&Target::VULKAN_1_3).unwrap_err().kind(), ErrorKind::Type);
+}

@@ -119,9 +119,8 @@ impl Module {
             Access::Gather => {
                 (matches!(dim, Dim::Dim2D | Dim::Cube | Dim::Rect) && multisampled == 0, "a 2D image or a cube")
             }
-            _ if projects => {
-                (multisampled + image.arrayed == 0 && !matches!(dim, Dim::Cube | Dim::Buffer), "one layer, and no cube")
-            }
+            _ if dim == Dim::Buffer => (false, "an image that is no buffer, since those can only be fetched from"),
+            _ if projects => (multisampled + image.arrayed == 0 && dim != Dim::Cube, "one layer, and no cube"),
             _ => (multisampled == 0, "an image with one sample"),
         };
         self.require_image(image, fits, needed)?;
