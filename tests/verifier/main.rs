@@ -154,3 +154,11 @@ fn bytes_behind_a_pointer_in_a_block_get_their_capability() {
     );
     compile_valid(&module, &Target::VULKAN_1_2);
 }
+
+#[test]
+fn nothing_is_read_through_a_pointer_to_void() {
+    for access in ["%read = Load %nothing", "CopyMemory %nothing %nothing"] {
+        let module = parse(&format!("kernel @main(%nothing: ptr<CrossWorkgroup, void>) {{ {access}; Return }}"));
+        assert!(module.verify().unwrap_err().message().contains("a type that has values"), "{access}");
+    }
+}

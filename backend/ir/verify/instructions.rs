@@ -86,6 +86,10 @@ impl Module {
         match op {
             Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract | Op::BranchConditional => Ok(()),
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::SelectionMerge | Op::LoopMerge => Ok(()),
+            Op::Load | Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
+            Op::CopyMemory if self.pointee(type_at(0)).is_some_and(|pointee| !self.has_values(pointee)) => {
+                Err(self.wrong_value(argument(0), "a pointer to a type that has values"))
+            }
             Op::Load => self.check_access(op, &operands[1..]),
             Op::Store => {
                 self.check_access(op, &operands[2..])?;
@@ -116,7 +120,6 @@ impl Module {
             }
             Op::ReturnValue => self.expect_type(argument(0), returns()),
             Op::Variable | Op::UntypedVariableKHR => self.check_variable(ty, operands, function.is_some()),
-            Op::Undef if !self.has_values(ty) => Err(self.wrong_result(ty, "a type that has values")),
             Op::Line | Op::Source | Op::debug_function => {
                 let file = operands
                     .iter()
