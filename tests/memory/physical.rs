@@ -2,7 +2,7 @@
 
 use spirvgen::{Placement, Target};
 use spirvgen_runner::{Arguments, Buffer};
-use spirvgen_testkit::{compile_valid, parse};
+use spirvgen_testkit::{compile_valid, listing, parse};
 
 use crate::on_each;
 
@@ -169,4 +169,17 @@ fn a_cast_to_a_pointer_to_bytes_asks_for_them() {
         %from = PtrAccessChain %to 1; %x = Load %from; Store %to %x; Return
     }";
     assert!(crate::lowered(text, &Target::VULKAN_1_3).contains("OpCapability Int8"));
+}
+
+#[test]
+fn a_copy_of_some_bytes_is_aligned() {
+    let copy = |to: &str, from: &str| {
+        let body = "{ CopyMemorySized %to %from 12u32; Return }";
+        parse(&format!("kernel @main(%to: ptr<{to}>, %from: ptr<{from}>) [LocalSize 1 1 1] {body}"))
+    };
+    for pointer in ["CrossWorkgroup, void", "PhysicalStorageBuffer, u32"] {
+        assert!(listing(compile_valid(&copy(pointer, pointer), &Target::VULKAN_1_3).words()).contains("Aligned"));
+    }
+    let uneven = copy("PhysicalStorageBuffer, u64", "PhysicalStorageBuffer, u32").compile(&Target::VULKAN_1_3);
+    assert!(uneven.unwrap_err().message().contains("an `Aligned` operand"));
 }

@@ -11,7 +11,7 @@ use crate::ir::layout::no_layout;
 use crate::ir::{Builder, Edit, LayoutRules, Layouts, Module, Operand, Repeated, Tail, Type, TypeKind, Value};
 use crate::lower::Work;
 use crate::spirv::{Decoration, MemoryAccess, Op, StorageClass, Version};
-use crate::{Api, Result};
+use crate::{Api, Error, ErrorKind, Result};
 
 /// With `has_own_offsets`, a vector may lie anywhere that its lanes can.
 pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
@@ -30,10 +30,10 @@ pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
             is_physical(module, module.type_of(value))
                 && module.argument(value, 0).is_some_and(|number| module.width(module.type_of(number)) != u64::BITS)
         }
-        Op::Load => takes_physical(module, value, 0) && lacks_alignment(module, value, 1),
-        Op::Store => takes_physical(module, value, 0) && lacks_alignment(module, value, 2),
-        Op::CopyMemory => {
-            (takes_physical(module, value, 0) || takes_physical(module, value, 1)) && lacks_alignment(module, value, 2)
+        op @ (Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized) => {
+            let (pointers, mask) = access_shape(op);
+            (0..pointers).any(|position| takes_physical(module, value, position))
+                && !mask_at(module, value, mask).contains(MemoryAccess::Aligned)
         }
         _ => false,
     };
@@ -59,7 +59,7 @@ pub(super) fn lower(work: &mut Work, has_own_offsets: bool) -> Result<()> {
                 let number = builder.inst(inner, Some(address), first);
                 Edit::Replace(builder.inst(outer, Some(ty), number))
             }
-            _ => align(builder, value, loose.as_ref().unwrap_or(&strides)),
+            _ => align(builder, value, loose.as_ref().unwrap_or(&strides))?,
         })
     })
 }
@@ -79,19 +79,32 @@ fn mask_at(module: &Module, access: Value, position: usize) -> MemoryAccess {
     module.operands(access).get(position).and_then(|mask| mask.enumerant()).unwrap_or(MemoryAccess::None)
 }
 
-fn lacks_alignment(module: &Module, access: Value, position: usize) -> bool {
-    mask_at(module, access, position).0 & MemoryAccess::Aligned.0 == 0
+/// How many pointers an access starts with, and the position of its mask.
+fn access_shape(op: Op) -> (usize, usize) {
+    match op {
+        Op::Load => (1, 1),
+        Op::Store => (1, 2),
+        Op::CopyMemory => (2, 2),
+        _ => (2, 3),
+    }
 }
 
-fn align(module: &mut Module, access: Value, layouts: &Layouts) -> Edit {
-    let position = if module.op(access) == Op::Load { 1 } else { 2 };
-    let (pointer, other) = (module.argument(access, 0), module.argument(access, 1).filter(|_| position == 2));
-    let pointee = pointer.and_then(|pointer| module.pointee(module.type_of(pointer)));
-    let align = pointee.and_then(|pointee| layouts.extent(module, pointee)).map_or(1, |extent| extent.align as u32);
+fn align(module: &mut Module, access: Value, layouts: &Layouts) -> Result<Edit> {
+    let (pointers, position) = access_shape(module.op(access));
+    let align_of = |pointer| {
+        let pointee = module.pointee(module.type_of(module.argument(access, pointer)?))?;
+        Some(layouts.extent(module, pointee)?.align as u32)
+    };
+    let [align, other] = [0, pointers - 1].map(|pointer| align_of(pointer).unwrap_or(1));
+    if align != other && module.op(access) == Op::CopyMemorySized {
+        let found = format_args!("a copy between types that are aligned to {other} and to {align} bytes");
+        return Err(Error::mismatch(ErrorKind::Layout, found, "an `Aligned` operand that holds for both"));
+    }
+    let leading = [0, 1, 2].map(|operand| module.argument(access, operand).filter(|_| operand < position));
     // Of the bits that have a parameter, the alignment's is the lowest.
     let mask = mask_at(module, access, position) | MemoryAccess::Aligned;
-    module.set_operands(access, (pointer, other, mask, align, Tail(access, position + 1)));
-    Edit::Keep
+    module.set_operands(access, (leading, mask, align, Tail(access, position + 1)));
+    Ok(Edit::Keep)
 }
 
 /// Compares addresses as pairs of words, which takes no 64-bit integers.
