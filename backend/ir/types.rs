@@ -176,6 +176,14 @@ impl Module {
         }
     }
 
+    /// Whether both are structs, or both arrays, with as many parts. That is one level of what `CopyLogical` needs.
+    pub(crate) fn are_like_aggregates(&self, left: Type, right: Type) -> bool {
+        matches!(
+            (self.kind(left), self.kind(right)),
+            (TypeKind::Struct, TypeKind::Struct) | (TypeKind::Array(..), TypeKind::Array(..))
+        ) && self.part_count(left) == self.part_count(right)
+    }
+
     /// The type of a composite's part. Only a struct looks at `index`.
     #[inline]
     pub fn part_type(&self, ty: Type, index: u64) -> Option<Type> {

@@ -162,3 +162,15 @@ fn nothing_is_read_through_a_pointer_to_void() {
         assert!(module.verify().unwrap_err().message().contains("a type that has values"), "{access}");
     }
 }
+
+#[test]
+fn a_logical_copy_keeps_its_shape_at_every_level() {
+    let copy = |to: &str| {
+        let body = format!("%copy: {to} = CopyLogical %given; Return");
+        parse(&format!("fn @copy(%given: {{u32, [{{f32}}; 2]}}) {{ {body} }}")).verify()
+    };
+    copy("{u32 [Offset 0], [{f32 [Offset 0]}; 2] [Offset 4]}").unwrap();
+    for other in ["u32", "{u32}", "{i32, [{f32}; 2]}", "{u32, [{f32}; 3]}", "{u32, [{ptr<Private, f32>}; 2]}"] {
+        assert!(copy(other).unwrap_err().message().contains("the shape of"), "{other}");
+    }
+}

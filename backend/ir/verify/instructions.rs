@@ -127,7 +127,6 @@ impl Module {
                 let other = file.filter(|file| file.value().is_none_or(|file| self.op(file) != Op::String));
                 other.map_or(Ok(()), |&other| Err(self.wrong_kind(other, "a `String`, as the file")))
             }
-            Op::CopyLogical => self.check_logical_copy(ty, argument(0)),
             Op::ArrayLength if ty != Type::U32 => Err(self.wrong_result(ty, "`u32`")),
             glsl::Frexp | opencl::frexp | opencl::lgamma_r | opencl::remquo => {
                 let (integers, wanted) =

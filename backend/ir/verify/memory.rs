@@ -1,7 +1,6 @@
 //! Checks variables, pointers, the operands of memory accesses, and scopes and memory semantics.
 
 use core::iter::successors;
-use core::mem::discriminant;
 
 use crate::ir::typing::Wanted;
 use crate::ir::{Module, Operand, Type, TypeKind, Value};
@@ -99,19 +98,6 @@ impl Module {
                 let needed = format_args!("a struct that ends in a runtime array, as member {}", self.display(member));
                 Err(self.wrong_value(pointer, needed))
             }
-        }
-    }
-
-    /// Only the outermost level is compared, which costs no walk of the types.
-    pub(super) fn check_logical_copy(&self, ty: Type, value: Value) -> Result<()> {
-        let given = self.type_of(value);
-        let is_aggregate = matches!(self.kind(ty), TypeKind::Struct | TypeKind::Array(..));
-        let is_alike = discriminant(&self.kind(ty)) == discriminant(&self.kind(given))
-            && self.part_count(ty) == self.part_count(given);
-        if is_aggregate && is_alike {
-            Ok(())
-        } else {
-            Err(self.wrong_result(ty, format_args!("the shape of `{}`", self.display(given))))
         }
     }
 

@@ -10,6 +10,7 @@
 
 mod annotations;
 mod constants;
+mod copies;
 mod globals;
 mod images;
 mod instructions;
@@ -41,6 +42,7 @@ pub(crate) struct Verifier {
     numbers: Vec<u32>,
     /// The member, the decoration and the instruction, for each decoration of the current owner.
     decorations: Vec<(u32, u32, Value)>,
+    copies: copies::Copies,
     errors: Option<Error>,
 }
 
@@ -67,6 +69,7 @@ impl Verifier {
         self.stamps.clear();
         self.stamps.resize(module.value_count(), UNDEFINED);
         self.entry_stamp = EVERYWHERE + 1;
+        self.copies.clear();
         self.check_globals(module);
         for function in module.functions() {
             if let Err(error) = self.check_frame(module, function, cfg) {
@@ -196,6 +199,7 @@ impl Verifier {
         let uses = module.operands(value).iter().filter_map(|operand| operand.value());
         let checked = match { uses }.find(|&used| !self.reaches(cfg, number, used)) {
             Some(used) => Err(out_of_reach(module, used)),
+            None if module.op(value) == Op::CopyLogical => self.copies.check(module, value),
             None => module.check_instruction(value, Some(function)),
         };
         if let Err(error) = checked {

@@ -33,7 +33,7 @@ impl Convert<'_> {
         if self.target.version() >= Version::V1_4
             && !from_has_bool
             && !to_has_bool
-            && is_logical_match(builder, from, to)
+            && builder.are_like_aggregates(from, to)
         {
             return Ok(builder.inst(Op::CopyLogical, Some(to), value));
         }
@@ -124,13 +124,6 @@ impl Convert<'_> {
 
 fn is_plain_constant(op: Op) -> bool {
     matches!(op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull | Op::ConstantComposite)
-}
-
-fn is_logical_match(module: &Module, from: Type, to: Type) -> bool {
-    matches!(
-        (module.kind(from), module.kind(to)),
-        (TypeKind::Struct, TypeKind::Struct) | (TypeKind::Array(..), TypeKind::Array(..))
-    ) && module.part_count(from) == module.part_count(to)
 }
 
 fn parts_to_convert(module: &Module, from: Type, to: Type) -> Result<u32> {
