@@ -85,3 +85,16 @@ fn the_widest_integer_and_the_longest_vector_compile() {
         compile_valid(&parse(&kernel("", &ty, "%r = SMod %a -3")), &Target::VULKAN_1_3);
     }
 }
+
+#[test]
+fn a_broadcast_takes_its_whole_id_in_any_width() {
+    let broadcast = |ty, id| kernel("", ty, &format!("%id: {id} = Undef\n%r = GroupBroadcast Subgroup %a %id"));
+    for ty in ["u32", "u24", "u128", "vec5<u32>", "vec2<u128>"] {
+        for id in ["u128", "vec2<u24>", "vec3<u128>"] {
+            compile_valid(&parse(&broadcast(ty, id)), &Target::OPENCL_2_2);
+        }
+    }
+    for id in ["f32", "vec5<u32>"] {
+        assert_refused(&broadcast("u32", id), Target::OPENCL_2_2, ErrorKind::Type, id);
+    }
+}

@@ -244,15 +244,19 @@ impl Module {
         self.expect_result(ty, Wanted::Pointer(self.pointee(ty).map(|_| StorageClass::Image), texel))
     }
 
-    fn expect_lanes(&self, value: Value, class: Class, lanes: core::ops::RangeInclusive<u32>) -> Result<()> {
+    pub(super) fn expect_lanes(&self, value: Value, class: Class, lanes: core::ops::RangeInclusive<u32>) -> Result<()> {
         let ty = self.type_of(value);
         if self.class(ty).meets(class) && lanes.contains(&self.lanes(ty).unwrap_or(1)) {
             return Ok(());
         }
-        let (least, more) = (lanes.start(), if lanes.start() == lanes.end() { "" } else { " or more" });
+        let count = match lanes.into_inner() {
+            (least, u32::MAX) => format!("{least} or more"),
+            (least, most) if least < most => format!("{least} to {most}"),
+            (least, _) => format!("{least}"),
+        };
         Err(match class {
             Class::OTHER => self.wrong_value(value, "an array of offsets"),
-            _ => self.wrong_value(value, format_args!("{class} ({least}{more} of them)")),
+            _ => self.wrong_value(value, format_args!("{class} ({count} of them)")),
         })
     }
 }

@@ -127,6 +127,7 @@ impl Module {
                 let other = file.filter(|file| file.value().is_none_or(|file| self.op(file) != Op::String));
                 other.map_or(Ok(()), |&other| Err(self.wrong_kind(other, "a `String`, as the file")))
             }
+            Op::GroupBroadcast if let Err(error) = self.expect_lanes(argument(2), Class::INT, 1..=3) => Err(error),
             Op::ArrayLength if ty != Type::U32 => Err(self.wrong_result(ty, "`u32`")),
             glsl::Frexp | opencl::frexp | opencl::lgamma_r | opencl::remquo => {
                 let (integers, wanted) =

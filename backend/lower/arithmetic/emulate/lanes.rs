@@ -2,13 +2,14 @@
 
 use alloc::vec::Vec;
 
+use super::native::{Form, Native};
 use super::{again, by_rule, only_moves, tables};
 use crate::Result;
 use crate::ir::{Builder, Edit, Operand, Type, TypeKind, Value};
 use crate::lower::rules::Site;
 use crate::spirv::{Class, Op, Term, glsl, opencl};
 
-pub fn rewrite(site: &mut Site) -> Option<Result<Edit>> {
+pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
     let (op, ty) = (site.op(), site.result_type());
     let is_vector = |site: &Site, operand: &Operand| site.builder.lanes(site.subject().type_of(*operand)).is_some();
     let expand: fn(&mut Site) -> Value = match op {
@@ -23,10 +24,13 @@ pub fn rewrite(site: &mut Site) -> Option<Result<Edit>> {
         _ if only_moves(op) => return None,
         _ if mixes_lanes(op) => return by_rule(site, tables::fallback(&site.subject())),
         Op::Select | Op::Bitcast => each,
+        // The invocation's id is made native first.
+        Op::GroupBroadcast => (native.form_of(site.builder, site.argument(2)) == Form::Native).then_some(each)?,
         _ => {
             let signature = op.signature()?;
-            let is_in_memory = signature.operands.iter().any(|term| matches!(term, Term::Pointer | Term::PointerTo));
-            (signature.classes.meets(Class::ANY) && !is_in_memory).then_some(each)?
+            let has_no_such_lanes = |term: &Term| matches!(term, Term::Pointer | Term::PointerTo | Term::Numbers);
+            (signature.classes.meets(Class::ANY) && !signature.operands.iter().any(has_no_such_lanes))
+                .then_some(each)?
         }
     };
     Some(site.replace_by(expand))
@@ -40,8 +44,10 @@ fn mixes_lanes(op: Op) -> bool {
 
 /// The instruction on one lane of each of its vectors, with its decorations.
 fn at_lane(site: &mut Site, ty: Type, lane: u32) -> Value {
-    let result = again(site, ty, &|site, _, operand| match site.builder.kind(site.builder.type_of(operand)) {
-        TypeKind::Vector(scalar, _) => site.builder.part(scalar, operand, lane),
+    let result = again(site, ty, &|site, position, operand| match site.builder.kind(site.builder.type_of(operand)) {
+        TypeKind::Vector(scalar, _) if (site.op(), position) != (Op::GroupBroadcast, 2) => {
+            site.builder.part(scalar, operand, lane)
+        }
         _ => operand,
     });
     if site.op() == Op::VectorTimesScalar {

@@ -75,7 +75,7 @@ fn rewrite(site: &mut Site, native: Native) -> Result<Edit> {
         .iter()
         .any(|&decoration| site.builder.decoration(value, decoration).is_some());
     let edit = match op {
-        _ if has_lanes && let Some(edit) = lanes::rewrite(site) => Some(edit),
+        _ if has_lanes && let Some(edit) = lanes::rewrite(site, native) => Some(edit),
         _ if only_moves(op) => Some(Ok(Edit::Keep)),
         _ if has_rounding => None,
         _ if has_limbs && let Some(edit) = wide::rewrite(site, native) => Some(edit),

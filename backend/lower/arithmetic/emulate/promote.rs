@@ -58,7 +58,7 @@ pub fn moves_between_invocations(op: Op) -> bool {
 /// Whether the operand at `position` is an amount, an index or the like, whose type is its own affair.
 fn is_amount(op: Op, position: usize) -> bool {
     let term = op.signature().and_then(|signature| signature.operands.get(position).or(signature.operands.last()));
-    matches!(term, Some(Term::Int | Term::Ints))
+    matches!(term, Some(Term::Int | Term::Ints | Term::Numbers))
 }
 
 pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
@@ -74,7 +74,11 @@ pub fn rewrite(site: &mut Site, native: Native) -> Option<Result<Edit>> {
         }));
     }
     let fill = fill_for(op, site.subject().is(Class::SIGNED))?;
-    if [site.lead, ty].iter().any(|&ty| native.form(site.builder, ty) == Form::Limbs) {
+    // Only an amount loses its limbs here. With any others, the instruction would come back as it is, for ever.
+    let operands = site.builder.operands(site.value).iter().enumerate();
+    let others = operands.filter_map(|(position, operand)| operand.value().filter(|_| !is_amount(op, position)));
+    let mut types = others.map(|operand| site.builder.type_of(operand)).chain([ty]);
+    if types.any(|ty| native.form(site.builder, ty) == Form::Limbs) {
         return None;
     }
     Some(site.replace_by(|site| {
