@@ -35,7 +35,7 @@ pub struct EntryPoint {
     pub function: Function,
     /// The name that the host asks for.
     pub name: Text,
-    /// The variables that its source lists. Inputs and outputs among them stay, used or not.
+    /// The variables that its source lists. Inputs, outputs and cleared workgroup blocks stay, used or not.
     pub interface: Vec<Value>,
     /// Whether it is a test: a `Kernel` with no parameters that returns a `u16`, which is 0 if it passes.
     pub is_test: bool,

@@ -176,6 +176,15 @@ impl Module {
         }
     }
 
+    /// The value that an operand is, or the declaration of the type that it is.
+    #[inline]
+    pub(crate) fn value_or_type(&self, operand: Operand) -> Option<Value> {
+        match operand {
+            Operand::Type(ty) => Some(ty.declaration(self)),
+            _ => operand.value(),
+        }
+    }
+
     /// Whether both are structs, or both arrays, with as many parts. That is one level of what `CopyLogical` needs.
     pub(crate) fn are_like_aggregates(&self, left: Type, right: Type) -> bool {
         matches!(

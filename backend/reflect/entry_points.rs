@@ -47,7 +47,7 @@ impl Uses<'_> {
         uses
     }
 
-    /// The inputs and outputs that it lists, and then the other variables that it uses.
+    /// The listed variables that stay, and then the others that it uses.
     fn variables(&mut self, entry: &ir::EntryPoint) -> Vec<Value> {
         let module = self.module;
         self.mark += 1;

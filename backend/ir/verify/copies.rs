@@ -20,7 +20,6 @@ impl Copies {
 
     #[cold]
     pub fn check(&mut self, module: &Module, copy: Value) -> Result<()> {
-        module.check_instruction(copy, None)?;
         self.waiting.clear();
         self.waiting.extend(module.argument(copy, 0).map(|source| (module.type_of(copy), module.type_of(source))));
         while let Some((to, from)) = self.waiting.pop() {

@@ -199,8 +199,10 @@ impl Verifier {
         let uses = module.operands(value).iter().filter_map(|operand| operand.value());
         let checked = match { uses }.find(|&used| !self.reaches(cfg, number, used)) {
             Some(used) => Err(out_of_reach(module, used)),
-            None if module.op(value) == Op::CopyLogical => self.copies.check(module, value),
-            None => module.check_instruction(value, Some(function)),
+            None => module.check_instruction(value, Some(function)).and_then(|()| match module.op(value) {
+                Op::CopyLogical => self.copies.check(module, value),
+                _ => Ok(()),
+            }),
         };
         if let Err(error) = checked {
             self.report(|| module.locate_in_function(Some(function), value, error));

@@ -72,10 +72,7 @@ impl Emit<'_> {
         if seen == 0 && module.op(value).has_type() && is_missing(ty) {
             return Some((0, ty));
         }
-        let named = |operand: &Operand| match *operand {
-            Operand::Type(ty) => Some(ty.declaration(module)),
-            _ => operand.value(),
-        };
+        let named = |operand: &Operand| module.value_or_type(*operand);
         let among_operands = (seen.max(1)..end + 1)
             .find_map(|position| Some((position, named(&operands[position - 1]).filter(|&used| is_missing(used))?)));
         // What a decoration names must come before its target.

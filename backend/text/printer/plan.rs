@@ -37,11 +37,7 @@ pub fn contents(module: &Module, function: Function) -> impl Iterator<Item = Val
 fn mentions(module: &Module, value: Value) -> impl Iterator<Item = Value> {
     let operands = core::iter::once(value).chain(module.annotations(value)).flat_map(|part| module.operands(part));
     let ty = module.op(value).has_type().then(|| module.type_of(value).declaration(module));
-    ty.into_iter().chain(operands.filter_map(|operand| match *operand {
-        Operand::Value(used) => Some(used),
-        Operand::Type(ty) => Some(ty.declaration(module)),
-        _ => None,
-    }))
+    ty.into_iter().chain(operands.filter_map(|&operand| module.value_or_type(operand)))
 }
 
 impl Plan {

@@ -44,8 +44,10 @@ fn mixes_lanes(op: Op) -> bool {
 
 /// The instruction on one lane of each of its vectors, with its decorations.
 fn at_lane(site: &mut Site, ty: Type, lane: u32) -> Value {
+    // The lanes of a `numbers` operand have nothing to do with those of `T`.
+    let terms = site.op().signature().map_or_default(|signature| signature.operands);
     let result = again(site, ty, &|site, position, operand| match site.builder.kind(site.builder.type_of(operand)) {
-        TypeKind::Vector(scalar, _) if (site.op(), position) != (Op::GroupBroadcast, 2) => {
+        TypeKind::Vector(scalar, _) if terms.get(position) != Some(&Term::Numbers) => {
             site.builder.part(scalar, operand, lane)
         }
         _ => operand,
